@@ -1,0 +1,67 @@
+"""Choose the baselines' defaults: python benchmarks/tune_baselines.py NUPT_FOLDER FVRT_FOLDER
+
+Every baseline gets the same budget, 12 settings at 4 thickenings, and the same goal: the mean EER over
+three sets of tuning fingers and two ranges of shifts. No test finger is read.
+"""
+
+import sys
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from fvlib import load_dataset, segment, stages
+from fvlib.data.splits import subset
+from fvlib.methods import get_method
+from fvlib.settings import Settings
+from fvlib.veins.baselines import thicken
+
+SIGMAS = [0.8, 1.0, 1.2, 1.4, 1.6, 1.8, 2.0, 2.25, 2.5, 3.0, 3.5, 4.0]
+GRIDS = {
+    "repeated-line-tracking": {"reach": [2, 3, 4], "smoothing": [1, 1.5], "tracks": [3000, 10000]},
+    "maximum-curvature": {"sigma": SIGMAS},
+    "region-growth": {"reach": [2, 3, 4], "smoothing": [1, 1.5], "percentile": [40, 60]},
+    "wide-line": {"radius": [4, 5, 7], "smoothing": [1, 1.5], "tolerance": [0, 1 / 255]},
+    "gabor": {"wavelength": [6, 8, 10, 12], "opening": [5, 7, 11]},
+    "mean-curvature": {"sigma": SIGMAS},
+    "difference-curvature": {"sigma": SIGMAS},
+}
+THICKENINGS = [0, 1, 1.5, 2]
+SHIFTS = [(10, 30), (20, 60)]
+
+
+def tuning_sets(nupt_folder, fvrt_folder):
+    """nupt 001-010, five images of fvrt 01-32, and 20 synthetic training fingers."""
+    nupt, fvrt = load_dataset(nupt_folder), subset(load_dataset(fvrt_folder), 0, 5)
+    for data, fingers, protocol in [
+        (nupt, 10, "cross-pairs"),
+        (fvrt, 32, "all-pairs"),
+        (subset(load_dataset("synthetic"), 0, 5), 20, "cross-pairs"),
+    ]:
+        chosen = data.fingers[:fingers]
+        data = replace(data, samples=tuple(sample for sample in data.samples if sample.finger in chosen))
+        yield stages.regions(stages.Study(data, Settings())), protocol
+
+
+def error_rates(name, parameters, radius, sets):
+    def encode(rois, _):
+        return thicken(segment(rois.images, name, rois.masks, **parameters), rois.masks, radius)
+
+    for rois, protocol in sets:
+        templates = stages.encode(replace(get_method(name, Settings()), encode=encode), rois)
+        for shift in SHIFTS:
+            method = get_method(name, Settings(max_shift=shift))
+            yield stages.rates(stages.score(method, templates, protocol))["eer_percent"]
+
+
+if __name__ == "__main__":
+    sets = list(tuning_sets(*sys.argv[1:]))
+    print("EER % on nupt, fvrt and synthetic, each at", SHIFTS)
+    for name, grid in GRIDS.items():
+        candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        trials = [(list(error_rates(name, p, r, sets)), p, r) for p, r in product(candidates, THICKENINGS)]
+        for eers, parameters, radius in sorted(trials, key=lambda trial: np.mean(trial[0]))[:4]:
+            print(
+                f"{name:24} {np.mean(eers):5.2f} {np.round(eers, 1)} {parameters} thickening {radius}",
+                flush=True,
+            )

@@ -1,0 +1,41 @@
+"""Array types, and the checks that turn a caller's array into one of them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fvlib.errors import InputError
+
+FloatArray = NDArray[np.floating[Any]]
+IntArray = NDArray[np.integer[Any]]
+BoolArray = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]
+Shape = tuple[int, int]
+
+
+def as_grey(image: ArrayLike, stack: bool = False) -> FloatArray:
+    """Contiguous float32 grey values in [0, 1], from uint8, uint16 or floats.
+
+    With `stack`, an array of shape (images, rows, columns) is accepted too.
+    """
+    values = np.asarray(image)
+    if values.ndim not in ((2, 3) if stack else (2,)) or min(values.shape[-2:]) < 5:
+        raise InputError(
+            f"expected a grey image of at least 5 × 5 pixels, got shape {values.shape}; "
+            "fvlib.read_image reads colour files as grey"
+        )
+    if values.dtype.kind == "u" and values.dtype.itemsize <= 2:
+        return np.ascontiguousarray(values / np.iinfo(values.dtype).max, np.float32)
+    # The slack admits noise added to a valid image, and still catches 0-255 data and NaN.
+    if values.size and not -1 <= values.min() <= values.max() <= 2:
+        raise InputError("grey values must be uint8, uint16 or finite floats in [0, 1]; rescale the image")
+    return np.ascontiguousarray(values, np.float32)
+
+
+def as_binary(values: ArrayLike, name: str) -> BoolArray:
+    """A boolean array from one that holds only 0 and 1, or only 0 and 255."""
+    array = np.asarray(values)
+    if array.dtype != bool and not any(((array == 0) | (array == top)).all() for top in (1, 255)):
+        raise InputError(f"{name} must be binary (bool, 0/1 or 0/255); apply a threshold first")
+    return np.ascontiguousarray(array, bool)

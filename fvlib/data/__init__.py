@@ -1,0 +1,1 @@
+"""Where images come from: files, folder layouts, manifests and the synthetic generator."""

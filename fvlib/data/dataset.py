@@ -1,0 +1,81 @@
+"""A dataset: which images there are, and whose fingers they show. Pixels are read on demand."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fvlib.arrays import FloatArray
+from fvlib.data.images import read_image
+from fvlib.data.synthetic import Capture, render
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One image. All labels are text, and `name` is what messages call it."""
+
+    name: str
+    source: Path | Capture
+    finger: str
+    session: str = "1"
+    subject: str = ""
+    sample: str = ""
+    split: str = ""
+    mask: Path | None = None
+
+    def read(self) -> FloatArray:
+        return read_image(self.source) if isinstance(self.source, Path) else render(self.source).image
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Samples in subject, finger, session and sample order."""
+
+    name: str
+    layout: str
+    samples: tuple[Sample, ...]
+    cropped: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name!r}: {len(self)} images, {len(self.fingers)} fingers, "
+            f"{len(self.sessions)} sessions, {self.layout} layout)"
+        )
+
+    @property
+    def fingers(self) -> list[str]:
+        return fingers_of(self.samples)
+
+    @property
+    def sessions(self) -> list[str]:
+        return sessions_of(self.samples)
+
+    @property
+    def synthetic(self) -> bool:
+        return self.layout == "synthetic"
+
+
+def fingers_of(samples: Sequence[Sample]) -> list[str]:
+    return list(dict.fromkeys(sample.finger for sample in samples))
+
+
+def sessions_of(samples: Sequence[Sample]) -> list[str]:
+    return sorted({sample.session for sample in samples}, key=_natural)
+
+
+def in_order(samples: Iterable[Sample]) -> tuple[Sample, ...]:
+    return tuple(
+        sorted(
+            samples, key=lambda s: [_natural(x) for x in (s.subject, s.finger, s.session, s.sample, s.name)]
+        )
+    )
+
+
+def _natural(label: str) -> tuple[list[str | int], str]:
+    """Sorts 2 before 10, and keeps 001 and 1 apart."""
+    parts = re.split(r"([0-9]+)", label)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], label

@@ -1,0 +1,47 @@
+"""From what a user names to a dataset."""
+
+import os
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.layouts import load_folder
+from fvlib.data.manifest import load_manifest
+from fvlib.data.synthetic import Capture
+from fvlib.errors import InputError
+
+
+def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
+    """List the images of `"synthetic"`, a folder or a CSV manifest, without reading them.
+
+    `cropped` says that the images are finger regions already.
+    """
+    path = Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100  (a link keeps its own name)
+    if source == "synthetic":
+        data = synthetic_dataset()
+    elif path.is_dir():
+        data = load_folder(path)
+    elif path.is_file():
+        data = load_manifest(path)
+    else:
+        raise InputError(f"there is no dataset {str(source)!r}; give 'synthetic', a folder or a CSV manifest")
+    return replace(data, cropped=cropped or data.cropped)
+
+
+def synthetic_dataset(subjects: int = 105, images: int = 6, seed: int = 0) -> Dataset:
+    """Two fingers a subject, two sessions, and `images` images in each. The defaults give HKPU's shape."""
+    samples = (
+        Sample(
+            name=f"{subject:03}/f{finger}/{session}/{image}",
+            source=Capture(seed, 2 * subject + finger, session, image),
+            finger=f"{subject:03}/f{finger}",
+            session=str(session),
+            subject=f"{subject:03}",
+            sample=str(image),
+        )
+        for subject, finger, session, image in product(
+            range(1, subjects + 1), (1, 2), (1, 2), range(1, images + 1)
+        )
+    )
+    return Dataset("synthetic", "synthetic", tuple(samples))

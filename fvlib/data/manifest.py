@@ -1,0 +1,81 @@
+"""CSV manifests, as people and spreadsheets save them."""
+
+import csv
+import io
+from pathlib import Path
+
+from fvlib.data.dataset import Dataset, Sample, in_order
+from fvlib.data.splits import PARTS
+from fvlib.errors import InputError
+
+COLUMNS = ("path", "finger", "session", "subject", "sample", "split", "mask")
+SPLIT_SPELLINGS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+
+
+def load_manifest(manifest: Path) -> Dataset:
+    """One sample a row. Paths are relative to the manifest, and every label stays text."""
+    rows = _rows(manifest)
+    if not rows:
+        raise InputError(f"{manifest.name} lists no images; add one row an image under its header")
+    for column in ("path", "finger", "session", "subject", "split"):
+        empty = [line for line, row in rows.items() if not row.get(column)]
+        if empty and (column in ("path", "finger") or len(empty) < len(rows)):
+            raise InputError(f"{manifest.name}, line {empty[0]}: the {column} is empty; fill it in")
+
+    # "left-index" under two subjects is two fingers.
+    pairs = {(row["finger"], row.get("subject")) for row in rows.values()}
+    qualify = len(pairs) > len({finger for finger, _ in pairs})
+    samples: dict[Path, Sample] = {}
+    for line, row in rows.items():
+        where, name = f"{manifest.name}, line {line}", row["path"].replace("\\", "/")
+        path = _existing(manifest, name, where)
+        if path in samples:
+            raise InputError(f"{where}: {name} is listed twice; remove one row")
+        split = row.get("split", "").lower()
+        split = SPLIT_SPELLINGS.get(split, split)
+        if split and split not in PARTS:
+            raise InputError(f"{where}: unknown split {split!r}; use {', '.join(PARTS)}")
+        samples[path] = Sample(
+            name,
+            path,
+            finger=f"{row['subject']}/{row['finger']}" if qualify else row["finger"],
+            session=row.get("session") or "1",
+            subject=row.get("subject", ""),
+            sample=row.get("sample", ""),
+            split=split,
+            mask=_existing(manifest, row["mask"].replace("\\", "/"), where) if row.get("mask") else None,
+        )
+    return Dataset(manifest.stem, "manifest", in_order(samples.values()))
+
+
+def _existing(manifest: Path, name: str, where: str) -> Path:
+    path = manifest.parent / name
+    if not path.is_file():
+        raise InputError(f"{where}: there is no file {name!r}; paths are relative to the manifest")
+    return path.resolve()
+
+
+def _rows(manifest: Path) -> dict[int, dict[str, str]]:
+    """The filled rows under the header, by line number. The delimiter is the one that shows a header."""
+    try:
+        text = manifest.read_text(encoding="utf-8-sig")
+        for delimiter in ",;\t":
+            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+            lines = ([cell.strip() for cell in line] for line in reader)
+            headers = ([cell.lower() for cell in line] for line in lines)
+            if header := next((names for names in headers if {"path", "finger"} <= set(names)), None):
+                body = {reader.line_num: line for line in lines if any(line)}
+                return _by_column(manifest, header, body)
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError(f"{manifest.name} is not UTF-8 CSV text; save the manifest as 'CSV UTF-8'") from None
+    raise InputError(f"{manifest.name} has no header with the columns path and finger; add one")
+
+
+def _by_column(manifest: Path, header: list[str], body: dict[int, list[str]]) -> dict[int, dict[str, str]]:
+    if repeated := [column for column in COLUMNS if header.count(column) > 1]:
+        raise InputError(f"{manifest.name} has two {repeated[0]} columns; remove one")
+    if long := [line for line, cells in body.items() if any(cells[len(header) :])]:
+        raise InputError(
+            f"{manifest.name}, line {long[0]}: more cells than the header has; quote any delimiter"
+        )
+    return {line: dict(zip(header, cells, strict=False)) for line, cells in body.items()}

@@ -1,0 +1,57 @@
+"""Training, validation and test fingers."""
+
+from collections import Counter
+from dataclasses import replace
+
+from fvlib.data.dataset import Dataset, Sample
+from fvlib.errors import InputError, require_choice
+
+PAPER_FINGERS = {"train": 55, "validation": 50, "test": 105}
+PARTS = tuple(PAPER_FINGERS)
+
+
+def split_fingers(data: Dataset) -> dict[str, list[str]]:
+    """The fingers of each part: a manifest's own split, else 55 : 50 : 105 in subject order."""
+    fingers = data.fingers
+    if data.samples[0].split:
+        part_of: dict[str, str] = {}
+        for sample in data.samples:
+            if part_of.setdefault(sample.finger, sample.split) != sample.split:
+                raise InputError(f"finger {sample.finger!r} is in two splits; give all its images one split")
+        return {part: [finger for finger in fingers if part_of[finger] == part] for part in PARTS}
+    train, validation, _ = _proportions(len(fingers))
+    held_out = train + validation
+    return {"train": fingers[:train], "validation": fingers[train:held_out], "test": fingers[held_out:]}
+
+
+def _proportions(fingers: int) -> tuple[int, int, int]:
+    train = round(fingers * PAPER_FINGERS["train"] / sum(PAPER_FINGERS.values()))
+    return train, fingers // 2 - train, fingers - fingers // 2
+
+
+def subset(data: Dataset, fingers: int, images: int) -> Dataset:
+    """At most `fingers` fingers and `images` images a session (0 for all). No finger changes its part."""
+    limits = _proportions(fingers) if fingers else (None,) * len(PARTS)
+    split = split_fingers(data)
+    part_of = {
+        finger: part for part, limit in zip(PARTS, limits, strict=True) for finger in split[part][:limit]
+    }
+    seen: Counter[tuple[str, str]] = Counter()
+    kept = []
+    for sample in data.samples:
+        seen[sample.finger, sample.session] += 1
+        if sample.finger in part_of and (not images or seen[sample.finger, sample.session] <= images):
+            kept.append(replace(sample, split=part_of[sample.finger]))
+    return replace(data, samples=tuple(kept))
+
+
+def samples_of(data: Dataset, part: str) -> tuple[Sample, ...]:
+    """The samples of one part, or of `all`."""
+    require_choice("set of fingers", part, ("all", *PARTS))
+    fingers = set(data.fingers if part == "all" else split_fingers(data)[part])
+    if len(fingers) < 2:
+        raise InputError(
+            f"{data.name} has {len(fingers)} {part} fingers, and 2 are needed; "
+            "add fingers (8 fill every split), or assign them in a manifest's split column"
+        )
+    return tuple(sample for sample in data.samples if sample.finger in fingers)

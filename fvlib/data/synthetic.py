@@ -1,0 +1,149 @@
+"""A seeded generator of raw finger-vein images, with their true masks.
+
+A finger is a tapered cylinder with a vein tree on its unrolled surface. A capture views it in some pose,
+lit from behind. Pose and light vary a little within a session and more between sessions.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy import ndimage
+
+from fvlib.arrays import BoolArray, FloatArray, Shape, as_grey
+
+IMAGE_SHAPE = (160, 320)
+SURFACE_SHAPE = (170, 400)  # round the finger, and along it
+SURFACE_RADIUS = 42  # surface pixels to the radian
+# Half-width on the surface in pixels, share of the light absorbed, and blur from scattering.
+VEIN_LAYERS = ((2.6, 0.30, 3.0), (1.7, 0.22, 2.2), (1.1, 0.16, 1.8))
+# Standard deviations: (between sessions, within a session). Pixels and radians.
+POSE_SPREAD = {
+    "along": (9, 5),
+    "across": (5, 3),
+    "tilt": (0.04, 0.025),
+    "roll": (0.15, 0.08),
+    "bend": (2.0, 1.2),
+    "log_scale": (0.025, 0.012),
+    "log_exposure": (0.15, 0.07),
+    "log_contrast": (0.25, 0.08),
+}
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Everything that determines one image. Open scanners such as HKPU's have a bright background."""
+
+    seed: int
+    finger: int
+    session: int
+    image: int
+    bright_background: bool = True
+
+
+@dataclass(frozen=True)
+class Scene:
+    image: FloatArray
+    finger_mask: BoolArray
+    vein_mask: BoolArray
+
+
+@dataclass(frozen=True)
+class _Finger:
+    radius: FloatArray  # at each position along the surface
+    glow: FloatArray  # likewise: the joints pass more light
+    veins: BoolArray
+    absorption: FloatArray
+
+
+def render(capture: Capture) -> Scene:
+    """The 8-bit image that a scanner would take, and where the finger and its veins truly are."""
+    finger = _finger(capture.seed, capture.finger)
+    per_session = np.random.default_rng([capture.seed, capture.finger, capture.session])
+    per_image = np.random.default_rng([capture.seed, capture.finger, capture.session, capture.image])
+    pose = {
+        name: per_session.normal(0, between) + per_image.normal(0, within)
+        for name, (between, within) in POSE_SPREAD.items()
+    }
+    along, across = _finger_coordinates(pose)
+    positions = np.arange(SURFACE_SHAPE[1])
+    radius = np.interp(along, positions, finger.radius)
+    height = np.clip(across / radius, -1, 1)
+    surface = [SURFACE_SHAPE[0] / 2 + SURFACE_RADIUS * (np.arcsin(height) + pose["roll"]), along]
+
+    # Blood flow changes between sessions, so parts of the tree fade; skin and dirt mottle every image.
+    flow = np.exp(pose["log_contrast"] + 0.45 * _smooth_noise(per_session, SURFACE_SHAPE, 45))
+    skin = 0.016 * _smooth_noise(per_session, SURFACE_SHAPE, 7)
+    shadow = ndimage.map_coordinates(finger.absorption * flow + skin, surface, order=1, mode="nearest")
+    shadow += 0.010 * _smooth_noise(per_image, IMAGE_SHAPE, 6)
+    light = np.exp(pose["log_exposure"] + 0.10 * _smooth_noise(per_session, IMAGE_SHAPE, 110))
+    thin_edges = 1 + 0.35 * height**4
+    tissue = 0.36 * light * np.interp(along, positions, finger.glow) * thin_edges * np.exp(-shadow)
+
+    cover = np.clip((radius - abs(across)) / 2 + 0.5, 0, 1)
+    image = cover * tissue + (1 - cover) * (1.05 if capture.bright_background else 0.04)
+    image += per_image.normal(0, 0.012, IMAGE_SHAPE)
+    inside = cover > 0.5
+    veins = inside & ndimage.map_coordinates(finger.veins, surface, order=0)
+    return Scene(as_grey(np.rint(255 * image.clip(0, 1)).astype(np.uint8)), inside, veins)
+
+
+def _finger_coordinates(pose: dict[str, float]) -> tuple[FloatArray, FloatArray]:
+    """For each pixel: its position along the surface, and its distance from the finger's axis."""
+    y, x = np.indices(IMAGE_SHAPE) - np.reshape(IMAGE_SHAPE, (2, 1, 1)) / 2
+    y, x = (y - pose["across"]) * np.exp(pose["log_scale"]), x * np.exp(pose["log_scale"])
+    cos, sin = np.cos(pose["tilt"]), np.sin(pose["tilt"])
+    along, across = x * cos + y * sin, y * cos - x * sin
+    bow = pose["bend"] * (2 * along / IMAGE_SHAPE[1]) ** 2
+    return along + pose["along"] + SURFACE_SHAPE[1] / 2, across - bow
+
+
+@lru_cache(maxsize=16)
+def _finger(seed: int, number: int) -> _Finger:
+    rng = np.random.default_rng([seed, number])
+    along = np.linspace(-1, 1, SURFACE_SHAPE[1])
+    joints = sum(
+        rng.uniform(0.6, 1) * np.exp(-(((along - rng.normal(centre, 0.05)) / 0.15) ** 2))
+        for centre in (-0.35, 0.4)
+    )
+    radius = rng.uniform(40, 50) * (1 - rng.uniform(0.05, 0.14) * along + 0.04 * joints)
+    veins, absorption = np.zeros(SURFACE_SHAPE, bool), np.zeros(SURFACE_SHAPE)
+    for centre_lines, (width, strength, blur) in zip(_vein_tree(rng), VEIN_LAYERS, strict=True):
+        layer = ndimage.distance_transform_edt(~centre_lines) <= width
+        veins |= layer
+        absorption += strength * ndimage.gaussian_filter(layer.astype(float), blur)
+    depth = rng.uniform(0.45, 1)  # some people's veins barely show
+    return _Finger(radius, 1 + 0.5 * np.asarray(joints), veins, depth * absorption)
+
+
+def _vein_tree(rng: np.random.Generator) -> BoolArray:
+    """Centre lines of the trunks, their branches and those branches' twigs."""
+    rows, columns = SURFACE_SHAPE
+    layers = np.zeros((len(VEIN_LAYERS), rows, columns), bool)
+    trunks = rng.integers(3, 6)
+    starts = [(rows * (i + rng.uniform(0.1, 0.9)) / trunks, 0.0, rng.normal(0, 0.3)) for i in range(trunks)]
+    for layer, length in zip(layers, (470, 130, 60), strict=True):
+        forks = []
+        for y, x, heading in starts:
+            steps = int(length * rng.uniform(0.6, 1))
+            meander = 0.33 * _smooth_noise(rng, (1, steps), 22)[0]
+            headings = heading * np.exp(-np.arange(steps) / 60) + meander  # veins turn back along the finger
+            ys, xs = y + np.cumsum(np.sin(headings)), x + np.cumsum(np.cos(headings))
+            seen = (ys >= 0) & (ys < rows) & (xs >= 0) & (xs < columns)
+            layer[ys[seen].astype(int), xs[seen].astype(int)] = True
+            for step in rng.integers(steps, size=1 + steps // 140):
+                forks.append((ys[step], xs[step], rng.choice([-1, 1]) * rng.uniform(0.5, 1.2)))
+        starts = forks
+    return layers
+
+
+def _smooth_noise(rng: np.random.Generator, shape: Shape, grain: float) -> FloatArray:
+    """Noise of unit variance whose blobs are about `grain` pixels across."""
+
+    def blend(size: int) -> FloatArray:
+        knots = np.arange(-1, size / grain + 2)
+        weights = np.exp(-((np.arange(size)[:, None] / grain - knots) ** 2) / 0.6)
+        return weights / np.linalg.norm(weights, axis=1, keepdims=True)
+
+    down, along = blend(shape[0]), blend(shape[1])
+    return down @ rng.standard_normal((down.shape[1], along.shape[1])) @ along.T

@@ -1,0 +1,76 @@
+"""Error rates from genuine and impostor distances.
+
+FAR(t) is the share of impostor distances ≤ t, and FRR(t) the share of genuine distances > t.
+An infinite distance stands for a failure to acquire, and no threshold accepts it.
+"""
+
+from bisect import bisect_left
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fvlib.arrays import FloatArray
+from fvlib.errors import InputError
+
+
+def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
+    """The equal error rate, as a fraction.
+
+    It is where FAR and FRR cross, interpolated linearly between adjacent distinct distances. If failures
+    keep FRR above FAR at every threshold, it is the least FRR.
+    """
+    genuine, impostor = _sorted(genuine, impostor)
+
+    def crossed(threshold: float) -> bool:
+        far, frr = _rates_at(genuine, impostor, threshold)
+        return bool(far >= frr)
+
+    # The last distance before the crossing and the first after it, found without a curve in memory.
+    before, after = -np.inf, np.inf
+    for scores in (genuine, impostor):
+        index = bisect_left(scores, True, key=crossed)
+        before = max(before, scores[index - 1]) if index else before
+        after = min(after, scores[index]) if index < len(scores) else after
+    (far_0, frr_0), (far_1, frr_1) = (_rates_at(genuine, impostor, t) for t in (before, after))
+    if far_1 < frr_1:
+        return float(frr_1)
+    share = (frr_0 - far_0) / (frr_0 - far_0 + far_1 - frr_1)
+    return float(far_0 + share * (far_1 - far_0))
+
+
+def d_prime(equal_error_rate: float) -> float:
+    """Z(hit rate) − Z(false alarm rate) at the equal error point, with rates clipped to [1e-6, 1 − 1e-6]."""
+    return 2 * NormalDist().inv_cdf(1 - min(max(equal_error_rate, 1e-6), 1 - 1e-6))
+
+
+def roc(genuine: ArrayLike, impostor: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    """FAR and GAR = 1 − FRR at each corner of the curve. GAR holds from one point until the next."""
+    genuine, impostor = _sorted(genuine, impostor)
+    far, frr = _rates_at(genuine, impostor, np.unique(np.r_[-np.inf, genuine, np.inf]))
+    best = np.r_[np.diff(far) > 0, True]  # the highest GAR at each FAR
+    return far[best], 1 - frr[best]
+
+
+def frr_at_far(genuine: ArrayLike, impostor: ArrayLike, far: float) -> float | None:
+    """The least FRR whose FAR does not exceed `far`, or None if that is finer than one impostor score."""
+    fars, gars = roc(genuine, impostor)
+    return None if far < 1 / np.size(impostor) else float(1 - gars[fars <= far].max())
+
+
+def _rates_at(
+    genuine: FloatArray, impostor: FloatArray, threshold: ArrayLike
+) -> tuple[FloatArray, FloatArray]:
+    finite = np.minimum(threshold, np.finfo(np.float64).max)
+    accepted = [np.searchsorted(scores, finite, side="right") for scores in (genuine, impostor)]
+    return accepted[1] / len(impostor), (len(genuine) - accepted[0]) / len(genuine)
+
+
+def _sorted(genuine: ArrayLike, impostor: ArrayLike) -> tuple[FloatArray, FloatArray]:
+    both = np.sort(np.asarray(genuine, np.float64), None), np.sort(np.asarray(impostor, np.float64), None)
+    for kind, scores in zip(("genuine", "impostor"), both, strict=True):
+        if not len(scores):
+            raise InputError(f"there are no {kind} scores; an error rate needs both kinds")
+        if np.isnan(scores[-1]) or scores[0] == -np.inf:
+            raise InputError(f"the {kind} scores hold NaN or -inf; mark a failure to acquire with inf")
+    return both

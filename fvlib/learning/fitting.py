@@ -1,0 +1,72 @@
+"""The learned methods' training, step after step, from regions to a model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fvlib.data.dataset import fingers_of
+from fvlib.learning.inference import enhance, example_scores
+from fvlib.learning.labels import PER_CLASS, Examples, draw_examples, label_regions
+from fvlib.learning.model import Model, Network
+from fvlib.learning.psvm import fit_psvm
+from fvlib.learning.sequences import direction_angles
+from fvlib.learning.threshold import ThresholdSearch, search_threshold
+from fvlib.learning.training import Schedule, train_cnn, train_scnn_lstm
+from fvlib.matching.hamming import PAPER_SHIFT
+from fvlib.regions.batch import Regions
+from fvlib.settings import Settings
+
+
+def examples(train: Regions, validation: Regions, settings: Settings) -> tuple[Examples, Examples]:
+    """Label both sets of regions, and draw balanced examples from each."""
+    rng = np.random.default_rng(settings.seed)
+
+    def draw(regions: Regions, per_class: int) -> Examples:
+        labels = label_regions(regions.images, regions.masks, settings.votes)
+        return draw_examples(regions.images, labels, per_class, rng)
+
+    return draw(train, PER_CLASS), draw(validation, settings.validation_pixels)
+
+
+def schedule(settings: Settings) -> Schedule:
+    return Schedule(settings.steps, settings.validate_every, settings.seed)
+
+
+def fit_cnn(train: Regions, validation: Regions, settings: Settings) -> Model:
+    return Model(train_cnn(*examples(train, validation, settings), schedule(settings)))
+
+
+def fit_directions(cnn: Network, train: Examples, validation: Examples, settings: Settings) -> Model:
+    """One SCNN-LSTM a direction, and the P-SVM that joins them."""
+    lstms = tuple(
+        train_scnn_lstm(cnn, angle, settings.sequence_length, train, validation, schedule(settings))
+        for angle in direction_angles(settings.directions)
+    )
+    return Model(cnn, lstms, fit_psvm(example_scores(lstms, validation), validation.labels))
+
+
+def fit_unsupervised(train: Regions, validation: Regions, settings: Settings) -> Model:
+    cnn = fit_cnn(train, validation, settings).cnn
+    return fit_directions(cnn, *examples(train, validation, settings), settings)
+
+
+def threshold_regions(train: Regions, settings: Settings) -> Regions:
+    """The images of a fixed random choice of training fingers, about `threshold_images` in all."""
+    usable = train.acquired()
+    fingers = np.random.default_rng(settings.seed).permutation(fingers_of(usable.samples)).tolist()
+    return usable.of_fingers(fingers[: max(2, len(fingers) * settings.threshold_images // len(usable))])
+
+
+def threshold_search(model: Model, train: Regions, settings: Settings) -> ThresholdSearch:
+    """The search matches by eq. 17, as the paper's does, whichever matcher scores the test."""
+    chosen = threshold_regions(train, settings)
+    rows, columns = (settings.matcher == "hamming" and settings.max_shift) or PAPER_SHIFT
+    levels = enhance(model.lstms, model.psvm, chosen.images)
+    return search_threshold(
+        levels, chosen.masks, [sample.finger for sample in chosen.samples], (rows, columns)
+    )
+
+
+def fit_supervised(train: Regions, validation: Regions, settings: Settings) -> Model:
+    model = fit_unsupervised(train, validation, settings)
+    return replace(model, threshold=threshold_search(model, train, settings).best())

@@ -1,0 +1,46 @@
+"""Miura's matcher (Miura, Nagasaka & Miyatake 2004)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fvlib.arrays import BoolArray, FloatArray, Shape
+from fvlib.matching.correlation import all_pairs, best_shifts, checked_stacks
+
+MIURA_SHIFT = (6, 18)
+
+
+def miura_distance(gallery: ArrayLike, probes: ArrayLike, max_shift: Shape = MIURA_SHIFT) -> FloatArray:
+    """One minus twice Miura's similarity.
+
+    The gallery code, trimmed by `max_shift` on every side to R, slides over the probe. At the window W with
+    the most shared vein pixels (the first, on a tie), the similarity is ΣRW / (ΣR + ΣW), or 0 with no veins.
+
+    Parameters
+    ----------
+    gallery, probes : binary stacks, (codes, rows, columns)
+    max_shift : rows and columns to trim, each less than half the code
+
+    Returns
+    -------
+    Exact distances in [0, 1], of shape (gallery, probes). They are not symmetric.
+    """
+    stacks = checked_stacks(gallery, probes, max_shift, sides=2)
+    return all_pairs(lambda first, second: _tile(first, second, max_shift), *stacks)
+
+
+def _tile(gallery: BoolArray, probes: BoolArray, max_shift: Shape) -> FloatArray:
+    (rows, columns), (max_dy, max_dx) = gallery.shape[1:], max_shift
+    centre = np.s_[:, max_dy : rows - max_dy, max_dx : columns - max_dx]
+    trimmed = np.zeros_like(gallery)
+    trimmed[centre] = gallery[centre]
+    where, shared = best_shifts(trimmed, probes, (rows, columns), np.ones((2 * max_dy + 1, 2 * max_dx + 1)))
+    in_window = _window_sums(probes, rows - 2 * max_dy, columns - 2 * max_dx).reshape(len(probes), -1)
+    total = trimmed.sum(axis=(1, 2))[:, None] + in_window[np.arange(len(probes)), where]
+    return 1 - 2 * shared / np.maximum(total, 1)
+
+
+def _window_sums(codes: BoolArray, height: int, width: int) -> np.ndarray:
+    """Vein pixels in every window of height × width, from running sums."""
+    down = np.pad(codes, ((0, 0), (1, 0), (1, 0))).cumsum(axis=1, dtype=np.int32)
+    across = (down[:, height:] - down[:, :-height]).cumsum(axis=2, dtype=np.int32)
+    return across[:, :, width:] - across[:, :, :-width]

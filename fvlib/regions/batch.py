@@ -1,0 +1,111 @@
+"""The regions of many samples, with a record of those that failed."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
+from fvlib.cache import cached, digest
+from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.images import read_image
+from fvlib.errors import AcquisitionError, InputError
+from fvlib.parallel import spans, thread_map
+from fvlib.regions.roi import extract_roi, lies_vertically
+
+TILE = 24
+ORIENTATION_VOTES = 9
+
+
+@dataclass(frozen=True)
+class Regions:
+    """One region for each sample. A failed sample keeps its place, with an empty mask and a reason."""
+
+    samples: tuple[Sample, ...]
+    images: FloatArray
+    masks: BoolArray
+    reasons: tuple[str, ...]
+    digests: tuple[str, ...]  # of the raw pixels; empty where the file could not be read
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def take(self, indices: Sequence[int]) -> "Regions":
+        samples, reasons, digests = zip(
+            *((self.samples[i], self.reasons[i], self.digests[i]) for i in indices), strict=True
+        )
+        return Regions(samples, self.images[list(indices)], self.masks[list(indices)], reasons, digests)
+
+    def of_fingers(self, fingers: Sequence[str]) -> "Regions":
+        wanted = set(fingers)
+        return self.take([i for i, sample in enumerate(self.samples) if sample.finger in wanted])
+
+    def acquired(self) -> "Regions":
+        return self.take([i for i, reason in enumerate(self.reasons) if not reason])
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {sample.name: why for sample, why in zip(self.samples, self.reasons, strict=True) if why}
+
+    @property
+    def duplicates(self) -> list[list[str]]:
+        """Groups of samples that are the same picture, and so flatter the genuine scores."""
+        names = defaultdict(list)
+        for sample, pixels in zip(self.samples, self.digests, strict=True):
+            names[pixels].append(sample.name)
+        return [group for pixels, group in names.items() if pixels and len(group) > 1]
+
+
+def extract_regions(data: Dataset, samples: Sequence[Sample], shape: Shape, roi: str) -> Regions:
+    """Read each of `samples` and extract its region, holding only one raw image a thread."""
+    voters = [data.samples[span.start] for span in spans(len(data), len(data), ORIENTATION_VOTES)]
+    vertical = bool(_mostly_vertical(voters, data.cropped))
+    tiles = list(
+        thread_map(
+            lambda span: _regions(samples[span], shape, roi, data.cropped, vertical),
+            spans(len(samples), TILE),
+            "regions",
+        )
+    )
+    reasons, digests = zip(*(row for tile in tiles for row in json.loads(tile["log"].tobytes())), strict=True)
+    if all(reasons):
+        raise InputError(f"no image gave a finger region; {samples[0].name}: {reasons[0]}")
+    images, masks = (np.concatenate([tile[name] for tile in tiles]) for name in ("images", "masks"))
+    return Regions(tuple(samples), images, masks, reasons, digests)
+
+
+@cached
+def _mostly_vertical(samples: Sequence[Sample], cropped: bool) -> np.ndarray:
+    """One decision for the whole set: an image turned differently from the rest could never match."""
+    votes = 0
+    for sample in samples:
+        try:
+            votes += 1 if lies_vertically(sample.read(), cropped) else -1
+        except AcquisitionError:
+            continue
+    return np.array(votes > 0)
+
+
+@cached
+def _regions(samples: Sequence[Sample], shape: Shape, roi: str, cropped: bool, vertical: bool) -> Arrays:
+    images, masks = np.zeros((len(samples), *shape), np.float32), np.zeros((len(samples), *shape), bool)
+    log = []
+    for index, sample in enumerate(samples):
+        reason = pixels = ""
+        try:
+            image = sample.read()
+            pixels = digest(image)
+            mask = None if sample.mask is None else _read_mask(sample)
+            region = extract_roi(image, shape, roi, mask=mask, cropped=cropped, vertical=vertical)
+            images[index], masks[index] = region.image, region.mask
+        except AcquisitionError as error:
+            reason = str(error)
+        log.append((reason, pixels))
+    return {"images": images, "masks": masks, "log": np.frombuffer(json.dumps(log).encode(), np.uint8)}
+
+
+def _read_mask(sample: Sample) -> BoolArray:
+    grey = read_image(str(sample.mask))
+    return grey > grey.max() / 2  # masks are saved as 0/1 as often as 0/255

@@ -1,0 +1,83 @@
+"""The five stages that notebooks and commands share: regions, fit, encode, score and rates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
+from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.splits import samples_of
+from fvlib.errors import require_choice
+from fvlib.evaluation.protocols import Scores, protocol_scores
+from fvlib.evaluation.rates import d_prime, eer
+from fvlib.learning.model import Model
+from fvlib.methods import Method, shift_range
+from fvlib.regions.batch import Regions, extract_regions
+from fvlib.regions.roi import PAPER_SHAPE, ROIS
+from fvlib.settings import Settings
+
+
+@dataclass(frozen=True)
+class Study:
+    """A dataset, and the settings to study it with."""
+
+    data: Dataset
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        require_choice("roi", self.settings.roi, ROIS)
+        shift_range(self.settings)
+
+
+@dataclass(frozen=True)
+class Templates:
+    """One code for each sample, and why it failed, if it did."""
+
+    samples: tuple[Sample, ...]
+    codes: BoolArray
+    reasons: tuple[str, ...]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {sample.name: why for sample, why in zip(self.samples, self.reasons, strict=True) if why}
+
+
+def regions(study: Study, part: str = "all", shape: Shape = PAPER_SHAPE) -> Regions:
+    """The finger regions of `all` fingers, or of the `train`, `validation` or `test` ones."""
+    return extract_regions(study.data, samples_of(study.data, part), shape, study.settings.roi)
+
+
+def fit(study: Study, method: Method) -> Model | None:
+    """Train a method that learns. It never sees a test finger."""
+    if method.fit is None:
+        return None
+    return method.fit(regions(study, "train", method.shape), regions(study, "validation", method.shape))
+
+
+def encode(method: Method, rois: Regions, model: Model | None = None) -> Templates:
+    """Each region's code. One with no pattern is a failure: two of them would match perfectly."""
+    codes = method.encode(rois, model)
+    patterned = codes.any(axis=(1, 2)) & (codes != rois.masks).any(axis=(1, 2))
+    reasons = (
+        why or ("" if ok else "no vein pattern") for why, ok in zip(rois.reasons, patterned, strict=True)
+    )
+    return Templates(rois.samples, codes, tuple(reasons))
+
+
+def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
+    """The distances of a protocol, within one session if it is named. A failed image matches nothing."""
+    chosen = np.array([i for i, sample in enumerate(templates.samples) if session in (None, sample.session)])
+    codes, failed = templates.codes[chosen], np.array(list(map(bool, templates.reasons)))[chosen]
+
+    def compare(gallery: IntArray, probes: IntArray) -> FloatArray:
+        distances = method.distance(codes[gallery], codes[probes])
+        return np.where(failed[gallery, None] | failed[probes], np.inf, distances)
+
+    return protocol_scores(protocol, [templates.samples[i] for i in chosen], compare)
+
+
+def rates(scores: Scores) -> dict[str, float]:
+    """The EER in percent, d′, and how many scores they rest on."""
+    rate = eer(scores.genuine, scores.impostor)
+    counts = {"genuine": len(scores.genuine), "impostor": len(scores.impostor)}
+    return {"eer_percent": 100 * rate, "d_prime": d_prime(rate), **counts}

@@ -1,0 +1,51 @@
+"""Files that are whole or absent: atomic writes, and arrays stored without pickle."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from fvlib.arrays import Arrays
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def save_arrays(path: Path, arrays: Arrays) -> None:
+    with atomic(path) as partial:
+        # safetensors copies raw memory, so a strided view must be laid out first.
+        partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
+
+
+def load_arrays(path: Path) -> Arrays:
+    return safetensors.numpy.load_file(path)
+
+
+def nest(**groups: Arrays) -> Arrays:
+    """Several sets of arrays as one, with names of the form `group/name`."""
+    return {f"{group}/{name}": array for group, arrays in groups.items() for name, array in arrays.items()}
+
+
+def unnest(arrays: Arrays, group: str) -> Arrays:
+    """One of the groups that `nest` joined."""
+    return {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{group}/")}

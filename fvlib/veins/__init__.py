@@ -1,0 +1,1 @@
+"""The seven hand-crafted vein detectors."""

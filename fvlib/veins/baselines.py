@@ -1,0 +1,98 @@
+"""The table of detectors, and `segment`, which runs any of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import ndimage
+
+from fvlib.arrays import BoolArray, as_binary, as_grey
+from fvlib.errors import InputError, require_choice
+from fvlib.parallel import spans, thread_map
+from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature
+from fvlib.veins.gabor import gabor
+from fvlib.veins.line_tracking import repeated_line_tracking
+from fvlib.veins.region_growth import region_growth
+from fvlib.veins.wide_line import wide_line
+
+TUNED_ROWS = 39
+TILE_PIXELS = 50_000
+# Lengths in pixels, which scale with the region, and the least that each may be.
+LENGTHS = {"sigma": 0.3, "smoothing": 0, "reach": 1, "radius": 1, "wavelength": 2, "opening": 3}
+RANGES = {"tracks": (1, 10_000_000), "percentile": (0, 100), "tolerance": (0, 1)}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A detector, its defaults for 39 rows, and the radius by which its code is thickened for matching."""
+
+    detect: Callable[..., BoolArray]
+    defaults: dict[str, float]
+    thickening: float = 0
+
+
+# In the paper's order. The numbers come from benchmarks/tune_baselines.py.
+BASELINES = {
+    "repeated-line-tracking": Baseline(repeated_line_tracking, {"tracks": 3000, "reach": 3, "smoothing": 1}),
+    "maximum-curvature": Baseline(maximum_curvature, {"sigma": 1.5}, 2),
+    "region-growth": Baseline(region_growth, {"reach": 3, "smoothing": 1, "percentile": 70}),
+    "wide-line": Baseline(wide_line, {"radius": 5, "smoothing": 1, "tolerance": 1 / 255}),
+    "gabor": Baseline(gabor, {"wavelength": 6, "opening": 7}),
+    "mean-curvature": Baseline(mean_curvature, {"sigma": 1.5}),
+    "difference-curvature": Baseline(difference_curvature, {"sigma": 1.5}),
+}
+
+
+def segment(images: ArrayLike, method: str, mask: ArrayLike | None = None, **parameters: float) -> BoolArray:
+    """Mark the veins in a finger region, or in a stack of them.
+
+    Parameters
+    ----------
+    images : (rows, columns) or (images, rows, columns); veins are dark
+    method : a name in `BASELINES`
+    mask : finger pixels, for all images or for each; thresholds use only these, and the rest stay 0
+    **parameters : the detector's own, with lengths in pixels. Default lengths scale with rows / 39.
+
+    Returns
+    -------
+    The detector's own code, True on veins, in the shape of `images`.
+    """
+    require_choice("baseline", method, BASELINES)
+    grey = as_grey(images, stack=True)
+    finger = np.ones(grey.shape, bool) if mask is None else as_binary(mask, "mask")
+    if finger.shape not in (grey.shape, grey.shape[-2:]):
+        raise InputError(f"the mask is {finger.shape} and the images {grey.shape}; make them equal")
+    stack = grey.reshape(-1, *grey.shape[-2:])
+    masks = np.broadcast_to(finger, stack.shape)
+    settings = _settings(method, parameters, stack.shape[1:])
+    codes = np.empty(stack.shape, bool)
+
+    def detect(tile: slice) -> None:
+        codes[tile] = BASELINES[method].detect(stack[tile], masks[tile], **settings) & masks[tile]
+
+    list(thread_map(detect, spans(len(stack), max(1, TILE_PIXELS // np.prod(stack.shape[1:]))), method))
+    return codes.reshape(grey.shape)
+
+
+def thicken(codes: BoolArray, masks: BoolArray, radius: float) -> BoolArray:
+    """Dilate a stack of codes by a disc, inside the finger. Thin lines rarely coincide under eq. 17."""
+    if radius < 1:
+        return codes
+    y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
+    return ndimage.binary_dilation(codes, (y**2 + x**2 <= radius**2)[None]) & masks
+
+
+def _settings(method: str, parameters: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
+    defaults = BASELINES[method].defaults
+    for name, value in parameters.items():
+        require_choice(f"{method} parameter", name, defaults)
+        low, high = RANGES.get(name) or (LENGTHS[name], max(shape))
+        if not (isinstance(value, Real) and low <= value <= high):
+            raise InputError(f"{name} must be a number from {low} to {high}, got {value!r}")
+    scaled = {
+        name: max(value * shape[0] / TUNED_ROWS, LENGTHS[name]) if name in LENGTHS else value
+        for name, value in defaults.items()
+    }
+    return {name: int(v) if name == "tracks" else float(v) for name, v in (scaled | parameters).items()}

@@ -1,0 +1,103 @@
+"""The three detectors that look for valleys in the grey surface."""
+
+import numba
+import numpy as np
+
+from fvlib.arrays import BoolArray, FloatArray
+from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, above_positive_median, gaussian_derivatives
+
+GRID_STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # (dy, dx) at 0°, 45°, 90° and 135°
+
+
+def curvatures(images: FloatArray, sigma: float, angles: FloatArray) -> FloatArray:
+    """κ = I″ / (1 + I′²)^(3/2) along each angle, as (angles, images, rows, columns). Positive across veins."""
+    derivatives = gaussian_derivatives(images, sigma, (0, 1), (1, 0), (0, 2), (1, 1), (2, 0))
+    return _steer(*(d.ravel() for d in derivatives), angles).reshape(len(angles), *images.shape)
+
+
+def maximum_curvature(images: FloatArray, masks: BoolArray, sigma: float) -> BoolArray:
+    """Centres of the valleys in four families of profiles, joined up (Miura et al. 2007)."""
+    kappa = curvatures(images, sigma, np.arange(4) * np.pi / 4) * masks
+    return above_positive_median(connect_centres(_score_centres(kappa)), masks)
+
+
+def mean_curvature(images: FloatArray, masks: BoolArray, sigma: float) -> BoolArray:
+    """Where the gradient's direction diverges: H = ½ div(∇I / |∇I|) > 0 (Song et al. 2011)."""
+    dy, dx = gaussian_derivatives(images, sigma, (1, 0), (0, 1))
+    norm = np.sqrt(dy**2 + dx**2) + 1e-6
+    return (np.gradient(dy / norm, axis=1) + np.gradient(dx / norm, axis=2)) / 2 > NOISE_FLOOR
+
+
+def difference_curvature(images: FloatArray, masks: BoolArray, sigma: float) -> BoolArray:
+    """The greatest difference between perpendicular curvatures, in valleys only (Qin et al. 2013)."""
+    return above_positive_median(_greatest_difference(curvatures(images, sigma, EIGHT_ANGLES)), masks)
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _steer(
+    x: FloatArray, y: FloatArray, xx: FloatArray, xy: FloatArray, yy: FloatArray, angles: FloatArray
+) -> FloatArray:
+    kappa = np.empty((len(angles), len(x)))
+    for j in range(len(angles)):
+        cos, sin = np.cos(angles[j]), np.sin(angles[j])
+        for p in range(len(x)):
+            stretch = 1 + (x[p] * cos - y[p] * sin) ** 2
+            kappa[j, p] = (xx[p] * cos**2 - 2 * xy[p] * sin * cos + yy[p] * sin**2) / (
+                stretch * np.sqrt(stretch)
+            )
+    return kappa
+
+
+@numba.njit(nogil=True, cache=True)
+def _greatest_difference(kappa: FloatArray) -> FloatArray:
+    """The difference is as large on a bright ridge, so it counts only where the two curvatures sum above 0."""
+    response = np.zeros(kappa.shape[1:])
+    for n, y, x in np.ndindex(response.shape):
+        best, total = 0.0, 0.0
+        for j in range(4):
+            one, other = kappa[j, n, y, x], kappa[j + 4, n, y, x]
+            if abs(one - other) > best:
+                best, total = abs(one - other), one + other
+        response[n, y, x] = best if total > NOISE_FLOOR else 0.0
+    return response
+
+
+@numba.njit(nogil=True, cache=True)
+def _score_centres(kappa: FloatArray) -> FloatArray:
+    """Add depth × width at the deepest point of each run of positive curvature along each grid line."""
+    _, count, rows, columns = kappa.shape
+    scores = np.zeros((count, rows, columns))
+    for j, (dy, dx) in enumerate(GRID_STEPS):
+        for n, start_y, start_x in np.ndindex(scores.shape):
+            if 0 <= start_y - dy < rows and 0 <= start_x - dx < columns:
+                continue  # a line starts at the border
+            y, x, width, depth, peak = start_y, start_x, 0, 0.0, (0, 0)
+            while True:
+                inside = 0 <= y < rows and 0 <= x < columns
+                if inside and kappa[j, n, y, x] > NOISE_FLOOR:
+                    width += 1
+                    if kappa[j, n, y, x] > depth:
+                        depth, peak = kappa[j, n, y, x], (y, x)
+                elif width:
+                    scores[n, peak[0], peak[1]] += depth * width
+                    width, depth = 0, 0.0
+                if not inside:
+                    break
+                y, x = y + dy, x + dx
+    return scores
+
+
+@numba.njit(nogil=True, cache=True)
+def connect_centres(scores: FloatArray) -> FloatArray:
+    """Miura's connection step: the best, over four directions, of the weaker side's support."""
+    count, rows, columns = scores.shape
+    joined = np.zeros(scores.shape)
+    for n in range(count):
+        v = scores[n]
+        for dy, dx in GRID_STEPS:
+            for y in range(2 * abs(dy), rows - 2 * abs(dy)):
+                for x in range(2 * abs(dx), columns - 2 * abs(dx)):
+                    ahead = max(v[y + dy, x + dx], v[y + 2 * dy, x + 2 * dx])
+                    behind = max(v[y - dy, x - dx], v[y - 2 * dy, x - 2 * dx])
+                    joined[n, y, x] = max(joined[n, y, x], min(ahead, behind))
+    return joined

@@ -1,0 +1,71 @@
+"""Repeated line tracking (Miura et al. 2004)."""
+
+import numba
+import numpy as np
+
+from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.veins.filters import NOISE_FLOOR, above_positive_median, mirrored, smooth
+
+NEIGHBOURS = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])
+
+
+def repeated_line_tracking(
+    images: FloatArray, masks: BoolArray, tracks: int, reach: float, smoothing: float
+) -> BoolArray:
+    """Pixels that many random walks along dark valleys pass through."""
+    return above_positive_median(track_counts(images, masks, tracks, reach, smoothing), masks)
+
+
+def track_counts(
+    images: FloatArray, masks: BoolArray, tracks: int, reach: float, smoothing: float
+) -> FloatArray:
+    """How many tracks visit each pixel. A valley's sides are sampled `reach` pixels from its floor."""
+    normals = NEIGHBOURS[:, ::-1] * [1, -1] / np.hypot(*NEIGHBOURS.T)[:, None]
+    sides = np.rint(reach * normals).astype(np.int64)
+    border = int(reach) + 1
+    padded = mirrored(smooth(images, smoothing), border)
+    allowed = np.pad(masks, ((0, 0), (border, border), (border, border)))
+    flat = np.array([padded.shape[2], 1])
+    # Each image starts from the same random state, so its code does not depend on its place in the stack.
+    counts = [
+        _walk(image.ravel(), mask.ravel(), NEIGHBOURS @ flat, sides @ flat, tracks, np.random.default_rng(0))
+        for image, mask in zip(padded, allowed, strict=True)
+    ]
+    return np.reshape(counts, padded.shape)[:, border:-border, border:-border]
+
+
+@numba.njit(nogil=True, cache=True)
+def _walk(
+    image: FloatArray,
+    allowed: BoolArray,
+    steps: IntArray,
+    sides: IntArray,
+    tracks: int,
+    rng: np.random.Generator,
+) -> FloatArray:
+    counts = np.zeros(len(image))
+    starts = np.flatnonzero(allowed)
+    last_track = np.where(
+        allowed, -1, tracks
+    )  # so that one comparison rules out visited and non-finger pixels
+    for track in range(tracks if len(starts) else 0):
+        here = starts[int(rng.random() * len(starts))]
+        sideways = -1 if rng.random() < 0.5 else 1
+        upright = -1 if rng.random() < 0.5 else 1
+        while here >= 0:
+            last_track[here] = track
+            counts[here] += 1
+            draw, deepest, chosen = rng.random(), NOISE_FLOOR, -1
+            for k in range(8):
+                wanted = (
+                    NEIGHBOURS[k, 1] == sideways
+                    if draw < 0.5
+                    else NEIGHBOURS[k, 0] == upright or draw >= 0.75
+                )
+                there = here + steps[k]
+                if wanted and last_track[there] < track:
+                    depth = image[there + sides[k]] + image[there - sides[k]] - 2 * image[there]
+                    if depth > deepest:
+                        deepest, chosen = depth, there
+            here = chosen
+    return counts

@@ -1,6 +1,6 @@
 """Choose the baselines' defaults: python benchmarks/tune_baselines.py NUPT_FOLDER FVRT_FOLDER
 
-Every baseline gets the same budget, 12 settings at 4 thickenings, and the same goal: the mean EER over
+Every baseline gets the same budget, 12 settings at 5 thickenings, and the same goal: the mean EER over
 three sets of tuning fingers and two ranges of shifts. No test finger is read.
 """
 
@@ -18,15 +18,15 @@ from fvlib.veins.baselines import thicken
 
 SIGMAS = [0.8, 1.0, 1.2, 1.4, 1.6, 1.8, 2.0, 2.25, 2.5, 3.0, 3.5, 4.0]
 GRIDS = {
-    "repeated-line-tracking": {"reach": [2, 3, 4], "smoothing": [1, 1.5], "tracks": [3000, 10000]},
+    "repeated-line-tracking": {"reach": [1, 2, 3, 5], "smoothing": [1, 1.5, 2], "tracks": [3000]},
     "maximum-curvature": {"sigma": SIGMAS},
-    "region-growth": {"reach": [2, 3, 4], "smoothing": [1, 1.5], "percentile": [40, 60]},
-    "wide-line": {"radius": [4, 5, 7], "smoothing": [1, 1.5], "tolerance": [0, 1 / 255]},
-    "gabor": {"wavelength": [6, 8, 10, 12], "opening": [5, 7, 11]},
+    "region-growth": {"reach": [3, 4, 6], "smoothing": [0.7, 1.2], "percentile": [35, 55]},
+    "wide-line": {"radius": [5, 7, 9], "smoothing": [0.7, 1.2], "tolerance": [0.5 / 255, 1 / 255]},
+    "gabor": {"wavelength": [6, 7, 8, 10], "opening": [3, 5, 7]},
     "mean-curvature": {"sigma": SIGMAS},
     "difference-curvature": {"sigma": SIGMAS},
 }
-THICKENINGS = [0, 1, 1.5, 2]
+THICKENINGS = [0, 1, 1.5, 2, 3]
 SHIFTS = [(10, 30), (20, 60)]
 
 

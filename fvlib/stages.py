@@ -10,7 +10,7 @@ from fvlib.data.splits import samples_of
 from fvlib.errors import require_choice
 from fvlib.evaluation.protocols import Scores, protocol_scores
 from fvlib.evaluation.rates import d_prime, eer
-from fvlib.learning.model import Model
+from fvlib.learning.model import Model, Provenance
 from fvlib.methods import Method, shift_range
 from fvlib.regions.batch import Regions, extract_regions
 from fvlib.regions.roi import PAPER_SHAPE, ROIS
@@ -52,6 +52,14 @@ def fit(study: Study, method: Method) -> Model | None:
     if method.fit is None:
         return None
     return method.fit(regions(study, "train", method.shape), regions(study, "validation", method.shape))
+
+
+def provenance(study: Study) -> Provenance:
+    """What a model fitted to this study has seen."""
+    pictures = [
+        pixels for part in ("train", "validation") for pixels in regions(study, part).digests if pixels
+    ]
+    return Provenance(study.data.name, study.settings.roi, pictures)
 
 
 def encode(method: Method, rois: Regions, model: Model | None = None) -> Templates:

@@ -43,4 +43,4 @@ def _grey(image: Image.Image) -> FloatArray:
     if image.mode.startswith("I"):
         values = np.asarray(image)
         return as_grey(values / (4095 if values.max() <= 4095 else 65535))
-    return as_grey(image if image.mode == "F" else image.convert("L"))
+    return as_grey(np.asarray(image if image.mode == "F" else image.convert("L")))

@@ -61,10 +61,10 @@ def _rows(manifest: Path) -> dict[int, dict[str, str]]:
         text = manifest.read_text(encoding="utf-8-sig")
         for delimiter in ",;\t":
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            lines = ([cell.strip() for cell in line] for line in reader)
-            headers = ([cell.lower() for cell in line] for line in lines)
+            lines = ((reader.line_num, [cell.strip() for cell in line]) for line in reader)
+            headers = ([cell.lower() for cell in line] for _, line in lines)
             if header := next((names for names in headers if {"path", "finger"} <= set(names)), None):
-                body = {reader.line_num: line for line in lines if any(line)}
+                body = {number: line for number, line in lines if any(line)}
                 return _by_column(manifest, header, body)
     except (UnicodeDecodeError, csv.Error):
         raise InputError(f"{manifest.name} is not UTF-8 CSV text; save the manifest as 'CSV UTF-8'") from None

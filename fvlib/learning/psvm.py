@@ -8,7 +8,7 @@ from fvlib.learning.model import PSVM
 
 
 def fit_psvm(scores: FloatArray, labels: IntArray) -> PSVM:
-    """A linear SVM (C = 1) on (networks, examples) scores, and a sigmoid on its five-fold held-out outputs."""
+    """A linear SVM (C = 1) on (networks, examples) scores, and a sigmoid on its 5-fold held-out output."""
     *coefficients, intercept, w, gamma = _psvm(scores, labels).tolist()
     return PSVM(tuple(coefficients), intercept, w, gamma)
 

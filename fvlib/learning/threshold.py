@@ -67,7 +67,7 @@ def _moments(
     if not all(kind.any() for kind in kinds):
         return moments
     with progress("threshold search", int(wanted.sum())) as bar:
-        for threshold in np.flatnonzero(wanted):
+        for threshold in np.flatnonzero(wanted).tolist():
             codes = binarise(levels, masks, threshold)
             distances = shifted_hamming(codes, codes, max_shift)
             moments[:, threshold] = np.transpose([(distances[k].mean(), distances[k].var()) for k in kinds])

@@ -109,7 +109,7 @@ def _validated(
     labels = torch.tensor(validation.labels[:WATCHED])
     with torch.no_grad():
         answers = module.eval()(patch_view(validation.images), validation.centres[:WATCHED], offsets)
-    news = {
+    news: dict[str, list[float]] = {
         "loss": losses,
         "step": [len(history.get("loss", ())) + len(losses)],
         "validation_loss": [nll_loss(answers, labels).item()],

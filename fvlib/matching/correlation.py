@@ -90,8 +90,8 @@ def best_shifts(
     dtype = np.float32 if period[0] * period[1] <= SINGLE_PRECISION_PIXELS else np.float64
     along_y = _inverse_basis(period[0], weights.shape[0] // 2, dtype).transpose(0, 2, 1).copy()
     along_x = _inverse_basis(period[1], weights.shape[1] // 2, dtype)
-    spectra = (_spectra(stack.astype(dtype), period) for stack in (gallery, probes))
-    return _search(*spectra, along_y, along_x, weights)
+    first, second = (_spectra(stack.astype(dtype), period) for stack in (gallery, probes))
+    return _search(first, second, along_y, along_x, weights)
 
 
 @lru_cache(maxsize=32)

@@ -39,7 +39,7 @@ def _search(gallery: BoolArray, probes: BoolArray, max_shift: Shape) -> tuple[Fl
         rows - abs(np.arange(-max_dy, max_dy + 1)), columns - abs(np.arange(-max_dx, max_dx + 1))
     )
     # With codes written as ±1, a correlation is agreements minus disagreements.
-    signed = (2 * codes.astype(np.int8) - 1 for codes in (gallery, probes))
-    where, correlation = best_shifts(*signed, period=(rows + max_dy, columns + max_dx), weights=1 / overlap)
+    first, second = (2 * codes.astype(np.int8) - 1 for codes in (gallery, probes))
+    where, correlation = best_shifts(first, second, (rows + max_dy, columns + max_dx), 1 / overlap)
     area = overlap.ravel()[where]
     return (area - correlation) / (2 * area), where

@@ -20,7 +20,7 @@ LIGHT_SCALE = (1.5 / 39, 30 / 146)  # σ of the lighting estimate, as shares of 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to find the outline, the share of the width to trim from each edge, and whether to even the light."""
+    """The outline finder, the share of the width to trim from each edge, and whether to even the light."""
 
     outline: Callable[[FloatArray], Outline]
     margin: float = 0

@@ -10,11 +10,13 @@ from fvlib.regions.outline import Outline
 from fvlib.regions.resize import resize
 
 GRID = 128  # edges are traced on a square of this size, whatever the image's
-REACH = 74  # rows of the grid, from its own side, in which an edge may lie
+REACH = 84  # rows of the grid, from its own side, in which an edge may lie
+NARROWEST = 24  # rows of the grid that a finger fills at the least
 STRONG_EDGE = 0.02  # sharpness (in √grey a row) at which an edge's reward levels off
 FAINT_EDGE = 0.004  # sharpness under which there is no edge
 SHADOWING = 3.0  # how fast an edge loses reward behind another that is nearer the centre
 OUT_OF_FRAME = 0.4  # reward for running along the border
+BACKLIGHT = 0.75  # least √grey of a bright background, with the image's brightest pixel at 1
 STEP_COST = 0.08  # times the square of the rows moved in one column
 
 Edge = tuple[FloatArray, FloatArray]  # row and sharpness in each column
@@ -23,13 +25,14 @@ Edge = tuple[FloatArray, FloatArray]  # row and sharpness in each column
 def traced_outline(image: FloatArray) -> Outline:
     """Trace both edges, for a finger brighter than its background and for a darker one; keep the sharper."""
     grey = np.sqrt(resize(image, (GRID, GRID)).clip(0) / max(image.max(), 1e-6))
-    slope = ndimage.gaussian_filter(grey, (0.8, 1.0), order=(1, 0), mode="nearest")
-    bright, dark = ((_trace(sign * slope), _trace(-sign * slope[::-1])) for sign in (1, -1))
+    # Closing erases the veins, whose sides would pass for the edges of a dark finger.
+    bright, dark = _edges(grey), _edges(-ndimage.grey_closing(grey, (9, 1)))
     backlit = _sharpness(dark) > _sharpness(bright) and _all_brighter_outside(grey, dark)
     (top, top_sharpness), (bottom, bottom_sharpness) = dark if backlit else bright
     top_seen, bottom_seen = top_sharpness > FAINT_EDGE, bottom_sharpness > FAINT_EDGE
     top, bottom = _continued(top, top_seen), GRID - 1 - _continued(bottom, bottom_seen)
-    if (top_seen | bottom_seen).mean() < 0.5 or np.median(bottom - top) < GRID / 8:
+    in_view = (top_seen & (top > 2)) | (bottom_seen & (bottom < GRID - 3))
+    if in_view.mean() < 0.3 or np.median(bottom - top) < NARROWEST:
         raise AcquisitionError("no finger edges found; if the images are regions already, say cropped")
 
     rows, columns = image.shape
@@ -41,6 +44,19 @@ def traced_outline(image: FloatArray) -> Outline:
     return Outline((y >= top) & (y <= bottom), top, bottom, tilt)
 
 
+def _edges(grey: FloatArray) -> tuple[Edge, Edge]:
+    """The upper and lower edges of a bright band, each counted from its own side."""
+    slope = ndimage.gaussian_filter(grey, (0.8, 1.0), order=(1, 0), mode="nearest")
+    slopes = slope, -slope[::-1]
+    edges = [_trace(side, REACH) for side in slopes]
+    # The inner side of one edge's glow can pass for the other edge, so the fainter keeps its distance.
+    fainter = int(edges[1][1].mean() < edges[0][1].mean())
+    room = GRID - 1 - edges[1 - fainter][0] - NARROWEST
+    if np.median(edges[fainter][0] - room) > 0:
+        edges[fainter] = _trace(slopes[fainter], int(room.min()))
+    return edges[0], edges[1]
+
+
 def _sharpness(edges: tuple[Edge, Edge]) -> float:
     return float(np.mean([sharpness for _, sharpness in edges]))
 
@@ -49,14 +65,17 @@ def _all_brighter_outside(grey: FloatArray, edges: tuple[Edge, Edge]) -> bool:
     """Tells a bright background from a lamp or a glowing edge with darkness beyond it."""
     y = np.arange(GRID)[:, None]
     outside = (y < edges[0][0]) | (y[::-1] < edges[1][0])
-    return bool(0.1 < outside.mean() < 0.9 and np.quantile(grey[outside], 0.15) > np.median(grey[~outside]))
+    if not 0.1 < outside.mean() < 0.9:
+        return False
+    dim, typical = np.quantile(grey[outside], (0.2, 0.5))
+    return bool(typical > BACKLIGHT and dim > np.median(grey[~outside]))
 
 
-def _trace(slope: FloatArray) -> Edge:
+def _trace(slope: FloatArray, reach: int) -> Edge:
     """The upper edge's row in each column (−1 where it is out of frame), and its sharpness there."""
     rising = slope.clip(0)
     # Shading and the glow inside an edge rise too, but gradually.
-    sharpness = (rising - ndimage.grey_opening(rising, (11, 1), mode="constant"))[:REACH]
+    sharpness = (rising - ndimage.grey_opening(rising, (11, 1), mode="constant"))[:reach]
     sharpness = np.vstack([np.zeros(GRID), sharpness])
     reward = np.tanh(sharpness / STRONG_EDGE) + 0.1 * sharpness / STRONG_EDGE
     reward[0] = OUT_OF_FRAME

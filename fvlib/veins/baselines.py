@@ -72,7 +72,11 @@ def segment(images: ArrayLike, method: str, mask: ArrayLike | None = None, **par
     def detect(tile: slice) -> None:
         codes[tile] = BASELINES[method].detect(stack[tile], masks[tile], **settings) & masks[tile]
 
-    list(thread_map(detect, spans(len(stack), max(1, TILE_PIXELS // np.prod(stack.shape[1:]))), method))
+    list(
+        thread_map(
+            detect, spans(len(stack), max(1, TILE_PIXELS // (stack.shape[1] * stack.shape[2]))), method
+        )
+    )
     return codes.reshape(grey.shape)
 
 

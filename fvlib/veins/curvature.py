@@ -10,9 +10,11 @@ GRID_STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # (dy, dx) at 0°, 45°, 90°
 
 
 def curvatures(images: FloatArray, sigma: float, angles: FloatArray) -> FloatArray:
-    """κ = I″ / (1 + I′²)^(3/2) along each angle, as (angles, images, rows, columns). Positive across veins."""
-    derivatives = gaussian_derivatives(images, sigma, (0, 1), (1, 0), (0, 2), (1, 1), (2, 0))
-    return _steer(*(d.ravel() for d in derivatives), angles).reshape(len(angles), *images.shape)
+    """κ = I″ / (1 + I′²)^(3/2) along each angle, as (angles, images, rows, columns). Veins are positive."""
+    x, y, xx, xy, yy = map(
+        np.ravel, gaussian_derivatives(images, sigma, (0, 1), (1, 0), (0, 2), (1, 1), (2, 0))
+    )
+    return _steer(x, y, xx, xy, yy, angles).reshape(len(angles), *images.shape)
 
 
 def maximum_curvature(images: FloatArray, masks: BoolArray, sigma: float) -> BoolArray:
@@ -50,7 +52,7 @@ def _steer(
 
 @numba.njit(nogil=True, cache=True)
 def _greatest_difference(kappa: FloatArray) -> FloatArray:
-    """The difference is as large on a bright ridge, so it counts only where the two curvatures sum above 0."""
+    """The difference is as large on a bright ridge, so it counts only where the curvatures sum above 0."""
     response = np.zeros(kappa.shape[1:])
     for n, y, x in np.ndindex(response.shape):
         best, total = 0.0, 0.0

@@ -54,7 +54,6 @@ def _walk(
         upright = -1 if rng.random() < 0.5 else 1
         while here >= 0:
             last_track[here] = track
-            counts[here] += 1
             draw, deepest, chosen = rng.random(), NOISE_FLOOR, -1
             for k in range(8):
                 wanted = (
@@ -68,4 +67,6 @@ def _walk(
                     if depth > deepest:
                         deepest, chosen = depth, there
             here = chosen
+            if here >= 0:  # a start is not counted: it is random, and would mark flat tissue
+                counts[here] += 1
     return counts

@@ -1,0 +1,1 @@
+"""The command line. Each command imports its work when it runs, so that `--help` is instant."""

@@ -1,0 +1,101 @@
+"""The `fvlib` command and its options."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from fvlib.errors import InputError
+
+app = typer.Typer(
+    help="Replicate finger-vein verification papers, and measure error rates on your own images.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+DATASET = "'synthetic', a folder of images, or a CSV manifest."
+Profile = Annotated[str | None, Option(help="quick or paper. Default: quick on synthetic, else paper.")]
+Roi = Annotated[str | None, Option(help="traced (the default), traced-plain or kumar-zhou.")]
+Cropped = Annotated[bool, Option("--cropped", help="The images are finger regions already.")]
+Seed = Annotated[int | None, Option(help="Seed for training. Default: 0.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+
+
+# typer has no option that repeats with two values, so the pairs of -p are read from the extra arguments.
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def reproduce(
+    context: typer.Context,
+    dataset: Annotated[str, Option(help=DATASET)] = "synthetic",
+    profile: Profile = None,
+    out: Annotated[Path | None, Option(help="Run folder. Default: reports/<dataset>-<profile>.")] = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    seed: Seed = None,
+    as_json: Json = False,
+) -> None:
+    """Run the notebooks, and write every figure and table.
+
+    Add -p NAME VALUE, as often as needed, to change a parameter: -p sequence_length 7 -p max_shift 10,30
+    """
+    words = context.args
+    if len(words) % 3 or set(words[::3]) - {"-p", "--parameter"}:
+        raise InputError(
+            f"cannot use {' '.join(words)!r}; write -p NAME VALUE, or see fvlib reproduce --help"
+        )
+    changes = {"roi": roi, "cropped": cropped or None, "seed": seed} | dict(
+        zip(words[1::3], words[2::3], strict=True)
+    )
+
+    from fvlib.commands.reproduce import reproduce, summary
+
+    folder = reproduce(dataset, profile, out, changes)
+    print(summary(folder, as_json))
+
+
+@app.command()
+def evaluate(
+    dataset: Annotated[str, Argument(help=DATASET)],
+    method: Annotated[
+        list[str] | None, Option(help="Repeat for several. Default: the best that needs no training.")
+    ] = None,
+    protocol: Annotated[
+        str | None,
+        Option(help="one-session, two-session, cross-pairs or all-pairs. Default: by the sessions."),
+    ] = None,
+    max_shift: Annotated[
+        tuple[int, int] | None, Option(metavar="ROWS COLS", help="Default: 20 60, or 6 18 for miura.")
+    ] = None,
+    matcher: Annotated[str | None, Option(help="hamming (eq. 17, the default) or miura.")] = None,
+    fingers: Annotated[
+        str | None, Option(help="all or test. Default: all, or test if a method learns.")
+    ] = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    profile: Profile = None,
+    seed: Seed = None,
+    model: Annotated[Path | None, Option(help="Use this earlier run's models instead of training.")] = None,
+    cache: Annotated[Path | None, Option(help="Keep results and checkpoints here for the next call.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the error rates of methods on a database."""
+    from fvlib.commands.evaluate import evaluate, summary
+
+    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
+    results = evaluate(dataset, method or [], protocol, fingers, profile, model, cache, changes)
+    print(json.dumps(results, indent=1) if as_json else summary(results))
+
+
+def main() -> None:
+    """Run the command. A user's mistake ends with one line and status 2."""
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fvlib", standalone_mode=False))
+    except (InputError, OSError) as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = f"{error.format_message()} See fvlib --help."
+    print("fvlib:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,91 @@
+"""`fvlib reproduce`: the notebooks, through papermill, in this environment."""
+
+import json
+import logging
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import pandas as pd
+import papermill
+from ipykernel.kernelspec import write_kernel_spec
+
+from fvlib.cache import PACKAGE
+from fvlib.errors import InputError
+from fvlib.report.folder import describe, read_record, run_folder, write_record
+from fvlib.report.run import plan_study
+from fvlib.settings import default_profile
+
+
+def notebooks() -> list[Path]:
+    """The wheel's notebooks or, in an editable install, the checkout's."""
+    return sorted(PACKAGE.glob("notebooks/[0-9]*.ipynb")) or sorted(
+        PACKAGE.parent.glob("notebooks/[0-9]*.ipynb")
+    )
+
+
+def reproduce(dataset: str, profile: str | None, out: Path | None, changes: Mapping[str, object]) -> Path:
+    """Run every notebook, and return the run folder. Its cache is kept, so a stopped run resumes."""
+    profile = profile or default_profile(dataset == "synthetic")
+    study = plan_study(dataset, profile, changes)
+    folder = run_folder(study.data, profile, out)
+    read_record(folder)  # refuses a folder that is not a run's
+    changed = {name: getattr(study.settings, name) for name, value in changes.items() if value is not None}
+    write_record(folder, describe(study, profile, changed))
+    # If this run stops early, an earlier one's results must not pass for its own.
+    for pattern in ("results.csv", "figures/qin2019_*", "samples/qin2019_*", "tables/qin2019_*"):
+        for stale in folder.glob(pattern):
+            stale.unlink()
+
+    (folder / "notebooks").mkdir(exist_ok=True)
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    with _own_kernel():
+        for notebook in notebooks():
+            print(notebook.stem, file=sys.stderr, flush=True)
+            _execute(notebook, folder / "notebooks" / notebook.name, run_parameters(dataset, profile, folder))
+    return folder
+
+
+def run_parameters(dataset: str, profile: str, folder: Path) -> dict[str, str]:
+    """What tells a notebook which run it belongs to, wherever its kernel starts."""
+    source = dataset if dataset == "synthetic" else str(Path(dataset).expanduser().absolute())
+    return {"dataset": source, "profile": profile, "out": str(folder)}
+
+
+def summary(folder: Path, as_json: bool) -> str:
+    if as_json:
+        results = pd.read_csv(folder / "results.csv", dtype=str, keep_default_na=False).astype(
+            {"value": float}
+        )
+        return json.dumps({"folder": str(folder), "results": results.to_dict("records")}, indent=1)
+    table = (folder / "tables" / "qin2019_table2.md").read_text(encoding="utf-8")
+    return f"{table}\nEvery figure and table is in {folder}"
+
+
+def _execute(notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+    try:
+        papermill.execute_notebook(
+            # papermill reads braces in a path as fields to fill.
+            *(str(path).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)),
+            parameters=parameters,
+            kernel_name="python3",
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            stderr_file=sys.stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename in ("InputError", "AcquisitionError", "OSError", "PermissionError"):
+            raise InputError(f"{notebook.stem}: {error.evalue}") from None
+        raise
+
+
+@contextmanager
+def _own_kernel() -> Iterator[None]:
+    """Put this interpreter ahead of any `python3` kernel that another environment has registered."""
+    with TemporaryDirectory() as jupyter, patch.dict(os.environ, JUPYTER_PATH=jupyter):
+        write_kernel_spec(Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=ERROR"])
+        yield

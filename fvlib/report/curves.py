@@ -1,0 +1,139 @@
+"""Plots of numbers. Each takes the table of its points, which a run saves beside it."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from fvlib.evaluation.protocols import Scores
+from fvlib.evaluation.rates import roc
+from fvlib.learning.model import Network
+from fvlib.learning.threshold import UNSUPERVISED, ThresholdSearch
+from fvlib.methods import LABELS
+from fvlib.report.theme import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, line_style, new_figure
+
+
+def roc_points(scores: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
+    """The corners of every curve, from scores by subset and method."""
+    curves = []
+    for subset, methods in scores.items():
+        for method, these in methods.items():
+            far, gar = roc(these.genuine, these.impostor)
+            labels = {"subset": subset, "method": method, "impostor": len(these.impostor)}
+            curves.append(pd.DataFrame(labels | {"far_percent": 100 * far, "gar_percent": 100 * gar}))
+    return pd.concat(curves)
+
+
+def plot_roc(points: pd.DataFrame, title: str) -> Figure:
+    """One panel a subset. The FAR axis starts at one impostor score, the finest that can be measured."""
+    subsets = points.groupby("subset", sort=False)
+    figure = new_figure(title, max(8.5, 4 * len(subsets)), 5.4)
+    for axes, (subset, rows) in zip(
+        figure.subplots(1, len(subsets), sharey=True, squeeze=False)[0], subsets, strict=True
+    ):
+        finest = 100 / rows["impostor"].max()
+        for method, curve in rows.groupby("method", sort=False):
+            far, gar = np.r_[curve["far_percent"].clip(finest / 2), 100], curve["gar_percent"].to_numpy()
+            axes.step(far, np.r_[gar, gar[-1]], where="post", label=LABELS[method], **line_style(method))
+        axes.set(xscale="log", xlim=(finest, 100), xlabel="False accept rate (%)", title=subset)
+        axes.xaxis.set_major_formatter("{x:g}")
+    figure.axes[0].set(ylabel="Genuine accept rate (%)", ylim=(None, 100.5))
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def learning_points(networks: Mapping[str, Network]) -> pd.DataFrame:
+    """At each validation: the accuracy, its loss, and the mean training loss since the last."""
+    curves = []
+    for name, network in networks.items():
+        history, steps = network.history, network.history["step"].astype(int)
+        loss = [np.nan, *(stretch.mean() for stretch in np.split(history["loss"], steps[1:-1]))]
+        columns = {
+            "accuracy_percent": 100 * history["accuracy"],
+            "validation_loss": history["validation_loss"],
+        }
+        curves.append(pd.DataFrame({"network": name, "step": steps, "training_loss": loss} | columns))
+    return pd.concat(curves, ignore_index=True)
+
+
+def plot_learning(points: pd.DataFrame) -> Figure:
+    figure = new_figure("Figure 8. Training curves", 10, 3.8)
+    names = list(points["network"].unique())
+    palette = dict(
+        zip(names, [COLOURS["cnn"], *sns.color_palette("colorblind", len(names) - 1)], strict=True)
+    )
+    left, right = figure.subplots(1, 2)
+    for axes, column in ((left, "accuracy_percent"), (right, "training_loss")):
+        sns.lineplot(
+            points,
+            x="step",
+            y=column,
+            hue="network",
+            palette=palette,
+            marker="o",
+            ax=axes,
+            legend=axes is left,
+        )
+    left.set(title="(a) Validation accuracy", xlabel="Training step", ylabel="Balanced pixels correct (%)")
+    right.set(title="(b) Training loss", xlabel="Training step", ylabel="Cross-entropy (nats)", yscale="log")
+    left.legend(title=None)
+    return figure
+
+
+def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
+    figure = new_figure("Figure 7. Validation EER against sequence length", 8.5, 4)
+    axes = figure.subplots()
+    axes.axvspan(10.5, 13.5, color=GREY, alpha=0.2, label="Lowest in the paper, on HKPU")
+    for (protocol, rows), line in zip(points.groupby("protocol", sort=False), ("o-", "s:"), strict=False):
+        axes.plot(
+            rows["length"], rows["eer_percent"], line, color=COLOURS["scnn-lstm-unsupervised"], label=protocol
+        )
+    axes.set(
+        xlabel="Sequence length K (patches)",
+        ylabel="EER (%)",
+        xticks=points["length"].unique(),
+        title=schedule,
+    )
+    axes.set_ylim(0, 1.25 * max(1, points["eer_percent"].max()))
+    axes.legend()
+    return figure
+
+
+def threshold_points(search: ThresholdSearch) -> pd.DataFrame:
+    curves = {"vein_percent": 100 * search.share, "j": search.separation(), "j_std": search.separation(0.5)}
+    return pd.DataFrame({"threshold": np.arange(256)} | curves)
+
+
+def plot_threshold(points: pd.DataFrame) -> Figure:
+    figure = new_figure("The search for a threshold, on training fingers", 10, 3.3)
+    panels = {
+        "j": ("J(T), over variances (eq. 14)", RED),
+        "j_std": ("J(T), over standard deviations", GREEN),
+        "vein_percent": ("Vein pixels (%)", GREY),
+    }
+    for axes, (column, (label, colour)) in zip(
+        figure.subplots(1, 3, sharex=True), panels.items(), strict=True
+    ):
+        axes.plot(points["threshold"], points[column], color=colour)
+        axes.axvline(UNSUPERVISED, color=BLUE, ls=":", label="P = 0.5")
+        if column != "vein_percent" and points[column].notna().any():
+            axes.axvline(best := points[column].idxmax(), color=colour, ls="--", label=f"best T = {best}")
+        axes.set(xlabel="Threshold T (grey level)", ylabel=label)
+        axes.legend()
+    return figure
+
+
+def plot_histograms(scores: Mapping[str, Scores], title: str) -> Figure:
+    figure = new_figure(title, 10, 3.2)
+    for axes, (label, these) in zip(
+        figure.subplots(1, len(scores), squeeze=False)[0], scores.items(), strict=True
+    ):
+        kinds = [distances[np.isfinite(distances)] for distances in (these.genuine, these.impostor)]
+        bins = np.histogram_bin_edges(np.concatenate(kinds), 30).tolist()
+        for distances, kind, colour in zip(kinds, ("genuine", "impostor"), (BLUE, ORANGE), strict=True):
+            axes.hist(distances, bins, density=True, alpha=0.6, color=colour, label=kind)
+        axes.set(xlabel="Distance", ylabel="Density", title=label)
+    axes.legend()
+    return figure

@@ -1,0 +1,44 @@
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+from fvlib.cache import caching
+from fvlib.commands.cli import main
+from fvlib.data.synthetic import Capture, render
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_cache_outlives_a_test():
+    with caching(None):
+        yield
+
+
+@pytest.fixture(scope="session")
+def scanned(tmp_path_factory):
+    """8 synthetic fingers × 2 sessions × 2 images, as a user's folder. Tests change only copies."""
+    folder = tmp_path_factory.mktemp("data") / "手指 scans {1}"
+    for finger, session, image in np.ndindex(8, 2, 2):
+        path = folder / f"finger{finger + 1}" / f"session{session + 1}" / f"{image + 1}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pixels = render(Capture(7, finger, session + 1, image + 1)).image
+        Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(path)
+    return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run `fvlib ...`, and return its status, output and errors."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["fvlib", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code or 0, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+
+import fvlib
+from fvlib.data.splits import split_fingers
+from fvlib.data.synthetic import Capture, render
+
+
+def tree(root, names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+def labels(data):
+    return [(sample.name, sample.finger, sample.session) for sample in data.samples]
+
+
+@pytest.mark.parametrize("inside", ["", "NUPT-FPV", "NUPT-FPV/image"])
+def test_nupt_skips_fingerprints_and_tests_on_its_second_half(tmp_path, inside):
+    names = (
+        f"NUPT-FPV/image/Session{session}/{kind}/{finger:03}/{finger:03}_{image:02}.bmp"
+        for session in (1, 2)
+        for kind in ("FingerVein", "Fingerprint")
+        for finger in range(1, 21)
+        for image in (1, 10)
+    )
+    data = fvlib.load_dataset(tree(tmp_path, names) / inside)
+    assert (data.name, len(data), data.sessions) == ("nupt", 80, ["1", "2"])
+    assert all(f"Session{s.session}/FingerVein/{s.finger}/" in s.name for s in data.samples)
+    assert split_fingers(data)["test"] == [f"{finger:03}" for finger in range(11, 21)]
+
+
+def test_fvrt_is_cropped(tmp_path):
+    data = fvlib.load_dataset(
+        tree(tmp_path, ["指静脉样本/F0101.bmp", "指静脉样本/F0115.bmp", "指静脉样本/F6401.bmp"])
+    )
+    assert (data.cropped, [sample.finger for sample in data.samples]) == (True, ["01", "01", "64"])
+
+
+def test_one_folder_a_finger_ignores_litter_and_loops(tmp_path):
+    litter = ["a/10/Thumbs.db", "a/10/.DS_Store", "a/10/._x.bmp", "__MACOSX/a/10/x.bmp"]
+    tree(tmp_path, ["a/10/x.BMP", "a/2/x.png", "a/002/x.png", *litter])
+    (tmp_path / "a/2/again").symlink_to(tmp_path)
+    assert fvlib.load_dataset(tmp_path).fingers == ["a/002", "a/2", "a/10"]
+
+
+def test_a_session_folder_is_no_second_finger(tmp_path):
+    data = fvlib.load_dataset(
+        tree(tmp_path, ["Session 1/a/x.png", "2nd_session/a/x.png", "b/session_02/x.png"])
+    )
+    assert [label[1:] for label in labels(data)] == [("a", "1"), ("a", "2"), ("b", "2")]
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["notes.txt"], "no images"),
+        (["x.png", "y.png"], "manifest"),
+        (["a/1/f1/1/1_1_f1_1.bmp", "b/1/f1/1/1_1_f1_1.bmp"], "same capture"),
+    ],
+)
+def test_an_unusable_folder_is_explained(tmp_path, names, message):
+    with pytest.raises(fvlib.InputError, match=message):
+        fvlib.load_dataset(tree(tmp_path, names))
+
+
+CLEAN = "path,finger,session\nimg/a 1.png,001,1\nimg/b.png,1,1\nimg/指.png,NA,2\n"
+
+
+def manifest(folder, text, encoding="utf-8"):
+    tree(folder, ["img/a 1.png", "img/b.png", "img/指.png"])
+    (folder / "list.csv").write_bytes(text.encode(encoding))
+    return fvlib.load_dataset(folder / "list.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ").replace("path", "Path"),
+        CLEAN.replace("\n", ",\n,,,\n\n"),
+        "My fingers, 2026;;\n\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("/", "\\"),
+        CLEAN.replace("img/b.png,1", '"img/b.png", "1"'),
+    ],
+)
+def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, text):
+    expected = [("img/a 1.png", "001", "1"), ("img/b.png", "1", "1"), ("img/指.png", "NA", "2")]
+    assert labels(manifest(tmp_path, text)) == expected
+
+
+def test_one_finger_name_under_two_subjects_is_two_fingers(tmp_path):
+    data = manifest(tmp_path, "path,finger,subject\nimg/b.png,index,2\nimg/指.png,index,1")
+    assert data.fingers == ["1/index", "2/index"]
+
+
+def test_a_manifest_may_set_the_split_but_not_share_a_finger(tmp_path):
+    text = "path,finger,split\nimg/b.png,a,Test\nimg/指.png,{},val"
+    assert split_fingers(manifest(tmp_path, text.format("b"))) == {
+        "train": [],
+        "validation": ["b"],
+        "test": ["a"],
+    }
+    with pytest.raises(fvlib.InputError, match="two splits"):
+        split_fingers(manifest(tmp_path, text.format("a")))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,who\nimg/b.png,1", "no header"),
+        ("path,finger\n", "no images"),
+        (CLEAN + "img/c.png,2,1", "line 5: there is no file"),
+        (CLEAN + "img/../img/b.png,2,1", "line 5: .* twice"),
+        (CLEAN.replace(",NA,", ",,"), "line 4: the finger is empty"),
+        (CLEAN.replace("NA,2", "NA"), "line 4: the session is empty"),
+        (CLEAN.replace("NA", "N,A"), "line 4: more cells"),
+        (CLEAN.replace("session", "split"), "unknown split"),
+        (CLEAN.replace("session", "Finger"), "two finger columns"),
+    ],
+)
+def test_a_bad_manifest_names_the_cause(tmp_path, text, message):
+    with pytest.raises(fvlib.InputError, match=message):
+        manifest(tmp_path, text)
+
+
+def test_another_encoding_is_named(tmp_path):
+    with pytest.raises(fvlib.InputError, match="UTF-8"):
+        manifest(tmp_path, CLEAN, "utf-16")
+
+
+def test_the_synthetic_set_is_seeded_and_has_hkpus_shape():
+    data = fvlib.load_dataset("synthetic")
+    assert (len(data), len(data.fingers), data.sessions) == (2520, 210, ["1", "2"])
+    first, again, other = (render(Capture(seed, 3, 1, 1)) for seed in (0, 0, 1))
+    assert np.array_equal(first.image, again.image) and not np.array_equal(first.image, other.image)
+    assert first.image[first.vein_mask].mean() < first.image[first.finger_mask & ~first.vein_mask].mean()

@@ -1,0 +1,131 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import fvlib
+from fvlib import stages
+from fvlib.methods import DEFAULT_METHOD, get_method
+from fvlib.settings import Settings
+
+
+@pytest.fixture
+def evaluate(command):
+    def run(*words):
+        status, output, errors = command("evaluate", *words, "--json")
+        assert status == 0, errors
+        return json.loads(output)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("matcher", "function"), [("hamming", "shifted_hamming"), ("miura", "miura_distance")]
+)
+def test_the_command_equals_the_public_functions(evaluate, scanned, matcher, function):
+    regions = [fvlib.extract_roi(fvlib.read_image(path)) for path in sorted(scanned.rglob("*.png"))]
+    codes = np.array([fvlib.segment(r.image, "mean-curvature", mask=r.mask) for r in regions])
+    first, second = (codes.reshape(8, 2, 2, 39, 146)[:, session].reshape(16, 39, 146) for session in (0, 1))
+    distances = getattr(fvlib, function)(first, second, max_shift=(2, 5))
+    same = np.kron(np.eye(8), np.ones((2, 2))).astype(bool)
+    options = "--method mean-curvature --protocol cross-pairs --max-shift 2 5 --matcher"
+    (result,) = evaluate(scanned, *options.split(), matcher)
+    assert 0 < result["eer_percent"] == 100 * fvlib.eer(distances[same], distances[~same])
+    assert (result["genuine"], result["impostor"], result["failed"], result["fingers"]) == (32, 224, 0, "all")
+
+
+def test_the_defaults_are_stated(command):
+    status, output, errors = command("evaluate", "synthetic")
+    assert status == 0 and DEFAULT_METHOD in errors
+    assert all(
+        word in output for word in ("synthetic", "all fingers", "two-session", "±20/±60", DEFAULT_METHOD)
+    )
+
+
+def test_failed_images_are_listed_and_count_as_rejections(evaluate, scanned, tmp_path):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    probes = sorted(folder.glob("*/session2/*.png"))
+    probes[0].write_bytes(b"")
+    probes[2].write_bytes(probes[2].read_bytes()[:2000])
+    for path in probes[4:10]:
+        Image.new("L", (320, 160), 90).save(path)
+    (result,) = evaluate(folder)
+    assert set(result["failures"]) == {
+        p.relative_to(folder).as_posix() for p in [probes[0], probes[2], *probes[4:10]]
+    }
+    assert (result["failed"], result["genuine"]) == (8, 16) and result["eer_percent"] >= 50
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_codes_without_a_pattern_never_match(scanned, everywhere):
+    method = replace(get_method("gabor", Settings()), encode=lambda rois, _: rois.masks & everywhere)
+    templates = stages.encode(method, stages.regions(stages.Study(fvlib.load_dataset(scanned), Settings())))
+    assert len(templates.failures) == 32
+    assert stages.rates(stages.score(method, templates, "all-pairs"))["eer_percent"] == 100
+
+
+def test_a_manifests_mask_replaces_the_outline(scanned, tmp_path):
+    mask = np.zeros((160, 320), np.uint8)
+    mask[60:100] = 1
+    Image.fromarray(mask).save(tmp_path / "mask.png")
+    paths = sorted(scanned.rglob("1.png"))[:2]
+    rows = "".join(f"{path},{finger},mask.png\n" for finger, path in enumerate(paths))
+    (tmp_path / "list.csv").write_text("path,finger,mask\n" + rows, encoding="utf-8")
+    rois = stages.regions(stages.Study(fvlib.load_dataset(tmp_path / "list.csv"), Settings()))
+    assert np.array_equal(rois.images[0], fvlib.extract_roi(fvlib.read_image(paths[0]), mask=mask).image)
+
+
+def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(evaluate, scanned, tmp_path):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    options = ["--method", "cnn", "--method", "gabor", "--profile", "quick", "--cache", tmp_path / "cache"]
+    results = evaluate(folder, *options)
+    assert [(r["method"], r["fingers"], r["genuine"]) for r in results] == [
+        ("cnn", "test", 8),
+        ("gabor", "test", 8),
+    ]
+    (folder / "finger8/session1/1.png").unlink()
+    evaluate(folder, *options)
+    assert len(list(tmp_path.glob("cache/fvlib/training-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("evaluate nowhere", "no dataset 'nowhere'"),
+        ("evaluate", "Missing argument"),
+        ("evaluate synthetic --method gabbor", "did you mean 'gabor'"),
+        ("evaluate synthetic --protocol both", "unknown protocol"),
+        ("evaluate synthetic --roi lee", "unknown roi"),
+        ("evaluate synthetic --matcher x", "unknown matcher"),
+        ("evaluate synthetic --max-shift 39 60", "does not fit"),
+        ("evaluate synthetic --max-shift 20 60 --matcher miura", "does not fit"),
+        ("evaluate synthetic --max-shift a b", "Invalid value for '--max-shift'"),
+        ("evaluate synthetic --seed -1", "whole numbers"),
+        ("evaluate synthetic --method cnn --fingers all", "training fingers"),
+        ("evaluate synthetic --method cnn --model nowhere", "no usable model"),
+        ("reproduce -p step 5", "did you mean 'steps'"),
+        ("reproduce -p steps many", "whole numbers"),
+        ("reproduce -p steps", "-p NAME VALUE"),
+        ("reproduce -p sequence_length 4", "odd"),
+        ("reproduce -p max_shift 10", "two numbers"),
+        ("reproduce -p fingers 3", "2 are needed"),
+        ("reproduce --profile fast", "unknown profile"),
+    ],
+)
+def test_a_mistake_ends_with_one_line(command, words, message):
+    status, output, errors = command(*words.split())
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert message in errors
+
+
+def test_a_baseline_needs_no_torch(scanned):
+    script = (
+        "import sys; from fvlib.commands.cli import app; assert 'numpy' not in sys.modules;"
+        "app(['evaluate', sys.argv[1]], standalone_mode=False); assert 'torch' not in sys.modules"
+    )
+    assert subprocess.run([sys.executable, "-c", script, scanned]).returncode == 0

@@ -1,0 +1,177 @@
+import json
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+import reference
+import torch
+from pytest import approx
+from scipy import ndimage
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.svm import SVC
+
+import fvlib
+from fvlib.cache import caching, digest
+from fvlib.learning import training
+from fvlib.learning.inference import example_scores, vein_maps
+from fvlib.learning.labels import BACKGROUND, UNLABELLED, VEIN, draw_examples, unanimous_labels
+from fvlib.learning.model import PSVM, Model, Network, Provenance, load_model, save_model
+from fvlib.learning.networks import VeinNetwork
+from fvlib.learning.psvm import fit_psvm
+from fvlib.learning.sequences import direction_angles, sequence_offsets
+from fvlib.learning.threshold import search_threshold
+from fvlib.learning.training import Schedule, train_cnn, train_scnn_lstm
+
+
+def untrained(recurrent, angle=0, length=1):
+    torch.manual_seed(0)
+    # Larger weights than torch starts with, so that every input moves the output.
+    weights = {
+        name: (3 if recurrent else 2) * value for name, value in VeinNetwork(recurrent).weights().items()
+    }
+    return Network(weights, sequence_offsets(angle, length), {"loss": np.zeros(0)})
+
+
+def dark_spots(seed):
+    rng = np.random.default_rng(seed)
+    images = ndimage.gaussian_filter(rng.standard_normal((3, 20, 30)), (0, 2, 2)).astype(np.float32)
+    labels = np.select([images < -0.1, images > 0.1], [VEIN, BACKGROUND], UNLABELLED)
+    return draw_examples(images, labels, 150, rng)
+
+
+def test_only_agreeing_finger_pixels_get_labels():
+    share, everywhere = np.arange(8) / 7, np.ones(8, bool)
+    assert unanimous_labels(share, everywhere).tolist() == [0, -1, -1, -1, -1, -1, -1, 1]
+    assert unanimous_labels(share, everywhere, votes=6).tolist() == [0, 0, -1, -1, -1, -1, 1, 1]
+    assert (unanimous_labels(share, ~everywhere) == UNLABELLED).all()
+
+
+def test_each_image_gives_up_to_eighty_of_each_class():
+    labels = np.zeros((3, 20, 30), np.int8)
+    labels[0, :5], labels[1, 0] = VEIN, VEIN
+    examples = draw_examples(np.zeros(labels.shape), labels, 50_000, np.random.default_rng(0))
+    assert (labels[tuple(examples.centres.T)] == examples.labels).all()
+    assert len(np.unique(examples.centres, axis=0)) == len(examples)
+    for label in (VEIN, BACKGROUND):
+        assert np.bincount(examples.centres[examples.labels == label, 0], minlength=3).tolist() == [80, 30, 0]
+    assert np.bincount(draw_examples(labels, labels, 25, np.random.default_rng(0)).labels).tolist() == [
+        25,
+        25,
+    ]
+
+
+def test_eight_directions_are_eight_different_lines():
+    ends = [sequence_offsets(angle, 11)[-1].tolist() for angle in direction_angles(8)]
+    assert ends == [[0, 5], [-2, 5], [-5, 5], [-5, 2], [-5, 0], [-5, -2], [-5, -5], [-2, -5]]
+
+
+@pytest.mark.parametrize(
+    ("recurrent", "direction", "length"),
+    [(False, 0, 1), (True, 0, 11), (True, 1, 5), (True, 2, 3), (True, 3, 7)],
+)
+def test_shared_patch_features_give_the_plain_equations(recurrent, direction, length):
+    network = untrained(recurrent, 45 * direction, length)
+    images = np.random.default_rng(0).random((2, 24, 40), np.float32)
+    probabilities = vein_maps(network, images)[1]
+    assert probabilities.std() > 0.005
+    for centre in [(0, 0), (23, 39), (1, 38), (12, 20), (22, 5)]:
+        expected = reference.vein_probability(
+            network.weights, images[1], centre, reference.STEPS[direction], length
+        )
+        assert probabilities[centre] == approx(expected, abs=1e-4)
+
+
+def test_scattered_examples_score_as_in_a_whole_map():
+    network, examples = untrained(True, 45, 5), dark_spots(0)
+    expected = vein_maps(network, examples.images)[tuple(examples.centres.T)]
+    assert example_scores([network], examples)[0] == approx(expected, abs=1e-4)
+
+
+def test_training_learns_is_seeded_and_leaves_the_global_state_alone():
+    train, validation, state = dark_spots(0), dark_spots(1), torch.get_rng_state()
+    first, again, other = (train_cnn(train, validation, Schedule(30, 10, seed)) for seed in (0, 0, 1))
+    assert ((example_scores([first], validation)[0] > 0.5) == validation.labels).mean() > 0.95
+    assert digest(first) == digest(again) != digest(other)
+    assert torch.equal(state, torch.get_rng_state())
+
+
+def test_an_scnn_lstm_starts_from_the_cnn_and_tunes_it():
+    cnn = untrained(recurrent=False)
+    lstm = train_scnn_lstm(cnn, 0, 3, dark_spots(0), dark_spots(0), Schedule(2, 2, 0))
+    assert (
+        0 < abs(lstm.weights["cnn.3.weight"] - cnn.weights["cnn.3.weight"]).max() < 3 * training.LEARNING_RATE
+    )
+
+
+def test_training_stops_when_validation_worsens_and_keeps_the_best():
+    train = dark_spots(0)
+    opposite = replace(train, labels=1 - train.labels)
+    network = train_cnn(train, opposite, Schedule(1000, 5, 0))
+    assert network.history["step"].tolist() == [0, 5, 10, 15]
+    vein = example_scores([network], opposite)[0]
+    loss = -np.log(np.where(opposite.labels, vein, 1 - vein)).mean()
+    assert loss == approx(network.history["validation_loss"].min(), rel=1e-4)
+
+
+def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    arguments = untrained(recurrent=False), 45, 3, dark_spots(0), dark_spots(1), Schedule(12, 4, 0)
+    unbroken, step, steps = train_scnn_lstm(*arguments), torch.optim.Adam.step, []
+
+    def counted(optimiser):
+        steps.append(1)
+        if len(steps) == 7:
+            raise KeyboardInterrupt
+        step(optimiser)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", counted)
+    with caching(tmp_path):
+        with pytest.raises(KeyboardInterrupt):
+            train_scnn_lstm(*arguments)
+        assert digest(train_scnn_lstm(*arguments)) == digest(train_scnn_lstm(*arguments)) == digest(unbroken)
+    assert len(steps) == 7 + 8
+
+
+def test_equation_12_gives_scikit_learns_probabilities():
+    rng = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    scores = labels * rng.random((4, 1)) + rng.normal(0, 0.5, (4, 200))
+    expected = CalibratedClassifierCV(SVC(kernel="linear"), ensemble=False).fit(scores.T, labels)
+    assert fit_psvm(scores, labels).probability(scores) == approx(expected.predict_proba(scores.T)[:, 1])
+
+
+def test_the_threshold_maximises_equation_14():
+    rng, fingers = np.random.default_rng(0), "aaabbbccc"
+    patterns = np.repeat(rng.integers(200, size=(3, 8, 12)), 3, axis=0)
+    levels = (patterns + rng.integers(56, size=patterns.shape)).astype(np.uint8)
+    plain = {}
+    for threshold in range(256):
+        codes = levels > threshold
+        if 0.05 <= codes.mean() <= 0.6:
+            distances = {True: [], False: []}
+            for a, b in combinations(range(9), 2):
+                distances[fingers[a] == fingers[b]].append(reference.equation_17(codes[a], codes[b], (0, 1)))
+            genuine, impostor = np.array(distances[True]), np.array(distances[False])
+            plain[threshold] = abs(genuine.mean() - impostor.mean()) / (genuine.var() + impostor.var())
+    search = search_threshold(levels, np.ones(levels.shape, bool), fingers, (0, 1))
+    assert search.separation() == approx([plain.get(t, np.nan) for t in range(256)], nan_ok=True)
+    assert search.best() == max(plain, key=plain.get)
+
+
+def test_constant_maps_fall_back_to_one_half():
+    search = search_threshold(np.zeros((4, 8, 8), np.uint8), np.ones((4, 8, 8), bool), "aabb", (1, 1))
+    with pytest.warns(UserWarning, match="no threshold"):
+        assert search.best() == 127
+
+
+def test_a_saved_model_comes_back_whole_or_not_at_all(tmp_path):
+    model = Model(
+        untrained(False), (untrained(True, 0, 3), untrained(True, 90, 3)), PSVM((1.0, 2.0), 3, 4, 5), 200
+    )
+    save_model(tmp_path, model, provenance := Provenance("scans", "traced", ["abc"]))
+    assert digest(load_model(tmp_path)) == digest((model, provenance))
+    description = json.loads((tmp_path / "model.json").read_text())
+    for change, message in [({"format_version": 2}, "later fvlib"), ({"weights_digest": "0"}, "not those")]:
+        (tmp_path / "model.json").write_text(json.dumps(description | change))
+        with pytest.raises(fvlib.InputError, match=message):
+            load_model(tmp_path)

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+from hypothesis import strategies as st
+
+import fvlib
+from fvlib.matching import correlation
+from fvlib.matching.hamming import best_alignment
+
+MATCHERS = [(fvlib.shifted_hamming, reference.equation_17, 1), (fvlib.miura_distance, reference.miura, 2)]
+each_matcher = pytest.mark.parametrize(("matcher", "equation", "sides"), MATCHERS)
+
+
+def plain(equation, gallery, probes, max_shift):
+    return [[equation(a, b, max_shift) for b in probes] for a in gallery]
+
+
+@each_matcher
+@given(data=st.data())
+def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, data):
+    shape = data.draw(st.tuples(st.integers(1, 9), st.integers(1, 14)))
+    max_shift = data.draw(st.tuples(*(st.integers(0, (size - 1) // sides) for size in shape)))
+    rng = np.random.default_rng(data.draw(st.integers(0, 999)))
+    gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 5))
+    assert matcher(gallery, probes, max_shift).tolist() == plain(equation, gallery, probes, max_shift)
+
+
+@each_matcher
+@pytest.mark.parametrize(
+    ("shape", "max_shift"), [((39, 146), (20, 60)), ((240, 400), (4, 6)), ((500, 700), (2, 2))]
+)
+def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, max_shift):
+    codes = np.random.default_rng(0).random((3, *shape)) < np.reshape([0.02, 0.5, 0.99], (3, 1, 1))
+    max_shift = (max_shift[0] // sides, max_shift[1] // sides)
+    assert matcher(codes, codes[1:], max_shift).tolist() == plain(equation, codes, codes[1:], max_shift)
+
+
+@each_matcher
+def test_tiles_land_in_their_places(matcher, equation, sides, monkeypatch):
+    monkeypatch.setattr(correlation, "TILE_PIXELS", 5 * 7 * 9)
+    codes = np.random.default_rng(1).random((24, 7, 9)) < 0.4
+    assert matcher(codes[:11], codes[11:], (1, 2)).tolist() == plain(equation, codes[:11], codes[11:], (1, 2))
+    assert matcher(codes[:0], codes, (1, 2)).shape == (0, 24)
+
+
+def test_the_best_alignment_undoes_a_shift():
+    template = np.random.default_rng(2).random((39, 146)) < 0.4
+    assert best_alignment(template, np.roll(template, (-3, 17), (0, 1))) == (3, -17)
+
+
+def test_codes_may_be_0_and_1_or_0_and_255():
+    codes = np.random.default_rng(3).random((2, 8, 8)) < 0.5
+    expected = fvlib.shifted_hamming(codes, codes, (1, 1))
+    assert (fvlib.shifted_hamming(codes * 1.0, codes * np.uint8(255), (1, 1)) == expected).all()
+
+
+@pytest.mark.parametrize(
+    ("gallery", "max_shift", "message"),
+    [
+        (np.zeros((8, 8)), (1, 1), "stacks"),
+        (np.zeros((1, 8, 9)), (1, 1), "one code size"),
+        (np.full((1, 8, 8), 0.5), (1, 1), "binary"),
+        *((np.zeros((1, 8, 8)), shift, "max_shift") for shift in [(8, 1), (-1, 1), (1.5, 1), 3]),
+    ],
+)
+def test_bad_input_is_named(gallery, max_shift, message):
+    with pytest.raises(fvlib.InputError, match=message):
+        fvlib.shifted_hamming(gallery, np.zeros((1, 8, 8)), max_shift)

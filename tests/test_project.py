@@ -1,0 +1,61 @@
+"""Rules that hold the project together."""
+
+import re
+import subprocess
+import tomllib
+from dataclasses import fields
+from pathlib import Path
+
+import nbformat
+import pytest
+import yaml
+
+from fvlib.cache import PRESENTATION
+from fvlib.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+LAYERS = [
+    *("errors", "arrays", "parallel", "storage", "cache", "settings"),
+    *("data", "regions", "veins", "matching", "evaluation", "learning", "methods", "stages"),
+    *PRESENTATION,
+]
+
+
+def test_imports_point_only_backwards():
+    for path in set(ROOT.glob("fvlib/**/*.py")) - {ROOT / "fvlib/__init__.py"}:
+        layer = path.relative_to(ROOT / "fvlib").parts[0].removesuffix(".py")
+        for imported in re.findall(r"from fvlib(?:\.| import )(\w+)", path.read_text(encoding="utf-8")):
+            assert LAYERS.index(imported) <= LAYERS.index(layer), f"{path.name} imports {imported}"
+
+
+def test_the_conda_environment_follows_pyproject():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    wanted = {*project["dependencies"], *project["optional-dependencies"]["test"]}
+    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    listed = {entry.replace("pytorch", "torch") for entry in listed if isinstance(entry, str)}
+    assert listed == wanted | {"pip", "python" + project["requires-python"]}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_holds_the_outputs_of_the_quick_synthetic_run(path):
+    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+    assert [cell.metadata.get("tags") for cell in cells if cell.metadata.get("tags")] == [["parameters"]]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    (opening,) = (cell for cell in cells if "open_run(" in cell.source)
+    assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 96 images")
+
+
+def test_every_parameter_is_in_a_notebook_and_in_the_docs():
+    sources = "\n".join(cell.source for path in NOTEBOOKS for cell in nbformat.read(path, as_version=4).cells)
+    docs = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    for field in fields(Settings):
+        assert f"\n{field.name} = None" in sources and f"| `{field.name}` |" in docs, field.name
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_no_finger_image_or_other_notebook_is_tracked():
+    tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
+    assert [ROOT / name for name in tracked if name.endswith(".ipynb")] == NOTEBOOKS
+    pictures = [name for name in tracked if re.search(r"\.(bmp|png|jpe?g|tiff?|pgm|pdf|safetensors)$", name)]
+    assert all(re.fullmatch(r"reports/[\w-]+/figures/[\w.]+", name) for name in pictures)

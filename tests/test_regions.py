@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+import fvlib
+from fvlib.data.synthetic import Capture, render
+from fvlib.regions.outline import mask_outline
+from fvlib.regions.roi import even_light
+
+SCENE = render(Capture(5, 1, 1, 1, bright_background=False))
+PIXELS = np.rint(255 * SCENE.image).astype(np.uint8)
+
+
+def overlap(a, b):
+    return (a & b).sum() / (a | b).sum()
+
+
+def likeness(a, b):
+    return np.corrcoef(a.image.ravel(), b.image.ravel())[0, 1]
+
+
+@pytest.mark.parametrize(("roi", "bright"), [("traced", True), ("traced", False), ("kumar-zhou", True)])
+def test_the_outline_is_the_true_one(roi, bright):
+    for finger in range(10):
+        scene = render(Capture(5, finger, 2, 1, bright))
+        assert overlap(fvlib.find_finger(scene.image, roi), scene.finger_mask) > 0.93
+
+
+@pytest.mark.parametrize("shift", [0, 35, 50])
+def test_a_lamp_glowing_edges_and_an_edge_out_of_frame_do_not_mislead(shift):
+    depth = ndimage.distance_transform_edt(SCENE.finger_mask)
+    image = (SCENE.image + SCENE.finger_mask * np.exp(-depth / 6)).clip(0, 1)
+    image, truth = (ndimage.shift(a, (shift, 0), order=0, mode="nearest") for a in (image, SCENE.finger_mask))
+    image[3:10] = 1
+    assert overlap(fvlib.find_finger(image), truth) > 0.95
+
+
+@pytest.mark.parametrize("degrees", [-8, 8])
+def test_tilt_is_removed(degrees):
+    tilted = ndimage.rotate(SCENE.image, degrees, reshape=False, order=1, mode="nearest")
+    assert likeness(fvlib.extract_roi(tilted), fvlib.extract_roi(SCENE.image)) > 0.85
+
+
+def test_moments_give_a_masks_tilt():
+    y, x = np.mgrid[-60:60, -150:150]
+    along, across = x * np.cos(0.2) + y * np.sin(0.2), y * np.cos(0.2) - x * np.sin(0.2)
+    assert mask_outline((along / 120) ** 2 + (across / 25) ** 2 < 1).tilt == pytest.approx(0.2, abs=0.002)
+
+
+def test_a_vertical_finger_is_turned_whatever_the_images_shape():
+    wide = np.pad(np.rot90(SCENE.image[:, 80:240], -1), ((0, 0), (20, 20)), mode="edge")
+    assert fvlib.find_finger(wide).shape == wide.shape
+    assert np.array_equal(fvlib.extract_roi(wide).image, fvlib.extract_roi(np.rot90(wide)).image)
+
+
+def test_a_cropped_region_is_only_turned_and_resized():
+    region = np.random.default_rng(0).random((39, 146), np.float32)
+    result = fvlib.extract_roi(np.rot90(region, -1), roi="traced-plain", cropped=True)
+    assert np.array_equal(result.image, region) and result.mask.all()
+
+
+def test_evening_the_light_removes_a_glow_and_keeps_a_vein():
+    y, x = np.indices((39, 146))
+    vein = abs(y - x / 4) < 1
+    evened = even_light(0.2 * np.exp(y / 30) * np.where(vein, 0.9, 1))
+    assert evened[5:-5][~vein[5:-5]] == pytest.approx(0.5, abs=0.02)
+    assert evened[5:-5][vein[5:-5]].max() < 0.47
+
+
+@pytest.mark.parametrize("roi", ["traced", "kumar-zhou"])
+def test_a_blank_image_is_a_failure_to_acquire(roi):
+    with pytest.raises(fvlib.AcquisitionError):
+        fvlib.extract_roi(np.full((100, 200), 0.3), roi=roi)
+
+
+@pytest.mark.parametrize(
+    "image",
+    [np.linspace(0, 1, 200) * np.ones((100, 1)), np.random.default_rng(0).normal(0.3, 0.01, (160, 320))],
+)
+def test_an_empty_scanner_is_a_failure_to_acquire(image):
+    with pytest.raises(fvlib.AcquisitionError, match="no finger"):
+        fvlib.extract_roi(image)
+
+
+@pytest.mark.parametrize(
+    ("name", "picture"),
+    [
+        *((f"x.{suffix}", Image.fromarray(PIXELS)) for suffix in ("bmp", "png", "tif", "pgm")),
+        *(("x.png", Image.fromarray(PIXELS).convert(mode)) for mode in ("RGB", "RGBA", "P")),
+        *(
+            (f"x.{suffix}", Image.fromarray(PIXELS.astype(np.uint16) * 257))
+            for suffix in ("png", "tif", "pgm")
+        ),
+    ],
+)
+def test_every_lossless_form_reads_the_same(tmp_path, name, picture):
+    picture.save(tmp_path / name)
+    image = fvlib.read_image(tmp_path / name)
+    assert image.dtype == np.float32 and np.array_equal(image, SCENE.image)
+
+
+def test_twelve_bits_and_exif_rotation(tmp_path):
+    Image.fromarray(PIXELS.astype(np.uint16) * 16).save(tmp_path / "12.png")
+    assert fvlib.read_image(tmp_path / "12.png") == pytest.approx(SCENE.image, abs=0.004)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(np.rot90(PIXELS)).save(tmp_path / "turned.png", exif=exif)
+    assert np.array_equal(fvlib.read_image(tmp_path / "turned.png"), SCENE.image)
+
+
+def test_a_huge_image_is_refused_from_its_header(tmp_path):
+    (tmp_path / "huge.pgm").write_bytes(b"P5 8000 7000 255\n")
+    with pytest.raises(fvlib.AcquisitionError, match="50 megapixels"):
+        fvlib.read_image(tmp_path / "huge.pgm")

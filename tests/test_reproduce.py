@@ -1,0 +1,115 @@
+"""One very short run on a user's folder, and what it leaves behind."""
+
+import json
+import shutil
+import subprocess
+
+import nbformat
+import pandas as pd
+import pytest
+from pytest import approx
+
+from fvlib.commands.lab import private_copies
+from fvlib.commands.reproduce import reproduce
+from fvlib.methods import LABELS
+from fvlib.report.run import open_run
+
+SHORT = {
+    **{"directions": 2, "sequence_length": 3, "steps": 30, "validate_every": 15, "validation_pixels": 100},
+    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1},
+}
+
+
+@pytest.fixture(scope="module")
+def folder(scanned, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    other_kernel = home / "kernels/python3/kernel.json"
+    other_kernel.parent.mkdir(parents=True)
+    other_kernel.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUPYTER_PATH", str(home))
+        return reproduce(str(scanned), "quick", home / "运行 {one}", SHORT)
+
+
+def test_every_figure_and_table_is_written(folder):
+    for number in range(1, 12):
+        place = "samples" if number in (2, 3, 6, 9) else "figures"
+        assert {path.suffix for path in folder.glob(f"{place}/qin2019_fig{number:02}.*")} >= {".png", ".pdf"}
+    for number in (1, 2, 3):
+        assert {path.suffix for path in folder.glob(f"tables/qin2019_table{number}.*")} == {
+            ".csv",
+            ".md",
+            ".tex",
+        }
+    table = pd.read_csv(folder / "tables/qin2019_table2.csv", index_col=0)
+    assert list(table.index) == list(LABELS.values()) and table["EER % (paper, HKPU)"].iloc[-1] == 2.38
+
+
+def test_the_record_has_the_parameters_and_no_path(folder):
+    text = (folder / "run.json").read_text(encoding="utf-8")
+    record = json.loads(text)
+    assert record["parameters"]["directions"] == 2 and len(record["notebooks"]) == 7
+    assert len({entry["inputs"] for entry in record["notebooks"].values()}) == 1
+    assert folder.parent.parent.name not in text
+
+
+def test_notebooks_and_command_give_equal_error_rates(folder, scanned, command):
+    methods = [word for name in LABELS for word in ("--method", name)]
+    _, output, _ = command("evaluate", scanned, *methods, "--model", folder, "--json")
+    results = pd.read_csv(folder / "results.csv").query("table == '2' and metric == 'eer'")
+    assert [result["eer_percent"] for result in json.loads(output)] == approx(list(results["value"]))
+    assert results["value"].nunique() > 1
+
+
+def test_a_model_refuses_its_own_training_images_under_any_name(folder, scanned, command, tmp_path):
+    renamed = shutil.copytree(scanned, tmp_path / "renamed")
+    (renamed / "finger1").rename(renamed / "finger9")
+    status, _, errors = command("evaluate", renamed, "--method", "cnn", "--model", folder)
+    assert status == 2 and "4 of the images to score, such as finger9/" in errors
+
+
+def test_git_sees_no_biometric_data(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "run")
+    listing = "git init -q && git ls-files --others --exclude-standard"
+    files = subprocess.check_output(listing, shell=True, cwd=copy, text=True).split()
+    assert {file.split("/")[0] for file in files} == {
+        ".gitignore",
+        "results.csv",
+        "run.json",
+        "figures",
+        "tables",
+    }
+
+
+def test_a_folder_that_is_not_a_run_is_left_alone(command, tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    status, _, errors = command("reproduce", "--out", tmp_path)
+    assert status == 2 and "not a run folder" in errors
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_notebook_inherits_parameters_and_names_stale_ones(tmp_path):
+    open_run("00_data", "synthetic", "quick", tmp_path, seed=3).finish()
+    run = open_run("01_labeling", "synthetic", "quick", tmp_path, seed=None, votes=6)
+    assert (run.study.settings.seed, run.study.settings.votes) == (3, 6)
+    with pytest.warns(UserWarning, match="rerun 00_data"):
+        run.finish()
+
+
+def test_a_databases_name_stays_text(scanned, tmp_path):
+    run = open_run("test", shutil.copytree(scanned, tmp_path / "=1+1 <b> $x_"), "paper", tmp_path / "run")
+    for value in (1, 2):
+        run.table("qin2019_table2", "Caption.", [{"method": "cnn", "metric": "eer", "value": value}])
+    results = pd.read_csv(run.folder / "results.csv")
+    assert results[["database", "value"]].to_numpy().tolist() == [["'=1+1 <b> $x_", 2]]
+    assert "&lt;b&gt;" in (run.folder / "tables/qin2019_table2.md").read_text(encoding="utf-8")
+    assert r"\$x\_" in (run.folder / "tables/qin2019_table2.tex").read_text(encoding="utf-8")
+
+
+def test_lab_opens_ignored_copies_and_keeps_their_edits(scanned):
+    copies = private_copies(str(scanned))
+    cells = nbformat.read(copies / "00_data.ipynb", as_version=4).cells
+    (injected,) = (cell.source for cell in cells if "injected-parameters" in cell.metadata.tags)
+    assert scanned.name in injected and (copies.parent / ".gitignore").exists()
+    (copies / "00_data.ipynb").write_text("edited")
+    assert (private_copies(str(scanned)) / "00_data.ipynb").read_text() == "edited"

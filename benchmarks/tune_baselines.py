@@ -1,4 +1,4 @@
-"""Choose the baselines' defaults: python benchmarks/tune_baselines.py NUPT_FOLDER FVRT_FOLDER
+"""Choose the baselines' defaults: python benchmarks/tune_baselines.py NUPT FVRT [BASELINE...]
 
 Every baseline gets the same budget, 12 settings at 5 thickenings, and the same goal: the mean EER over
 three sets of tuning fingers and two ranges of shifts. No test finger is read.
@@ -18,7 +18,7 @@ from fvlib.veins.baselines import thicken
 
 SIGMAS = [0.8, 1.0, 1.2, 1.4, 1.6, 1.8, 2.0, 2.25, 2.5, 3.0, 3.5, 4.0]
 GRIDS = {
-    "repeated-line-tracking": {"reach": [1, 2, 3, 5], "smoothing": [1, 1.5, 2], "tracks": [3000]},
+    "repeated-line-tracking": {"reach": [3, 5, 6, 7], "smoothing": [0.7, 1, 1.5], "tracks": [3000]},
     "maximum-curvature": {"sigma": SIGMAS},
     "region-growth": {"reach": [3, 4, 6], "smoothing": [0.7, 1.2], "percentile": [35, 55]},
     "wide-line": {"radius": [5, 7, 9], "smoothing": [0.7, 1.2], "tolerance": [0.5 / 255, 1 / 255]},
@@ -55,9 +55,10 @@ def error_rates(name, parameters, radius, sets):
 
 
 if __name__ == "__main__":
-    sets = list(tuning_sets(*sys.argv[1:]))
+    sets = list(tuning_sets(*sys.argv[1:3]))
     print("EER % on nupt, fvrt and synthetic, each at", SHIFTS)
-    for name, grid in GRIDS.items():
+    for name in sys.argv[3:] or GRIDS:
+        grid = GRIDS[name]
         candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
         trials = [(list(error_rates(name, p, r, sets)), p, r) for p, r in product(candidates, THICKENINGS)]
         for eers, parameters, radius in sorted(trials, key=lambda trial: np.mean(trial[0]))[:4]:

@@ -35,7 +35,7 @@ LABELS = {
 FITS = {"cnn": "fit_cnn", "scnn-lstm-unsupervised": "fit_unsupervised", "scnn-lstm": "fit_supervised"}
 # The distance, its usual range of shifts, and on how many sides of a code a shift costs pixels.
 MATCHERS = {"hamming": (shifted_hamming, PAPER_SHIFT, 1), "miura": (miura_distance, MIURA_SHIFT, 2)}
-DEFAULT_METHOD = "gabor"  # the lowest error on the tuning fingers of those that need no training
+DEFAULT_METHOD = "wide-line"  # the lowest error on the tuning fingers of those that need no training
 
 
 @dataclass(frozen=True)

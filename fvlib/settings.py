@@ -49,8 +49,8 @@ PROFILES = {
     "quick": Settings(
         fingers=16,
         images=3,
-        steps=100,
-        validate_every=25,
+        steps=200,
+        validate_every=50,
         validation_pixels=400,
         sweep_lengths=(3, 7, 11),
         sweep_steps=25,

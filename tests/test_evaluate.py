@@ -29,11 +29,11 @@ def evaluate(command):
 )
 def test_the_command_equals_the_public_functions(evaluate, scanned, matcher, function):
     regions = [fvlib.extract_roi(fvlib.read_image(path)) for path in sorted(scanned.rglob("*.png"))]
-    codes = np.array([fvlib.segment(r.image, "mean-curvature", mask=r.mask) for r in regions])
+    codes = np.array([fvlib.segment(r.image, "gabor", mask=r.mask) for r in regions])
     first, second = (codes.reshape(8, 2, 2, 39, 146)[:, session].reshape(16, 39, 146) for session in (0, 1))
     distances = getattr(fvlib, function)(first, second, max_shift=(2, 5))
     same = np.kron(np.eye(8), np.ones((2, 2))).astype(bool)
-    options = "--method mean-curvature --protocol cross-pairs --max-shift 2 5 --matcher"
+    options = "--method gabor --protocol cross-pairs --max-shift 2 5 --matcher"
     (result,) = evaluate(scanned, *options.split(), matcher)
     assert 0 < result["eer_percent"] == 100 * fvlib.eer(distances[same], distances[~same])
     assert (result["genuine"], result["impostor"], result["failed"], result["fingers"]) == (32, 224, 0, "all")

@@ -3,9 +3,7 @@
 import sys
 from pathlib import Path
 
-import papermill
-
-from fvlib.commands.reproduce import notebooks, run_parameters
+from fvlib.commands.reproduce import execute, notebooks, run_parameters
 from fvlib.report.folder import describe, read_record, run_folder, write_record
 from fvlib.report.run import plan_study
 
@@ -18,9 +16,7 @@ def private_copies(dataset: str, profile: str = "paper") -> Path:
     (folder / "lab").mkdir(exist_ok=True)
     for notebook in notebooks():
         if not (copy := folder / "lab" / notebook.name).exists():
-            papermill.execute_notebook(
-                notebook, copy, run_parameters(dataset, profile, folder), prepare_only=True
-            )
+            execute(notebook, copy, run_parameters(dataset, profile, folder), prepare_only=True)
     return folder / "lab"
 
 

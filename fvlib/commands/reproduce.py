@@ -46,7 +46,7 @@ def reproduce(dataset: str, profile: str | None, out: Path | None, changes: Mapp
     with _own_kernel():
         for notebook in notebooks():
             print(notebook.stem, file=sys.stderr, flush=True)
-            _execute(notebook, folder / "notebooks" / notebook.name, run_parameters(dataset, profile, folder))
+            execute(notebook, folder / "notebooks" / notebook.name, run_parameters(dataset, profile, folder))
     return folder
 
 
@@ -66,12 +66,14 @@ def summary(folder: Path, as_json: bool) -> str:
     return f"{table}\nEvery figure and table is in {folder}"
 
 
-def _execute(notebook: Path, executed: Path, parameters: dict[str, str]) -> None:
+def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_only: bool = False) -> None:
+    """Write a copy of the notebook with these parameters, and run it unless `prepare_only`."""
     try:
         papermill.execute_notebook(
             # papermill reads braces in a path as fields to fill.
             *(str(path).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)),
             parameters=parameters,
+            prepare_only=prepare_only,
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,

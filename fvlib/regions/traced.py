@@ -52,7 +52,7 @@ def _edges(grey: FloatArray) -> tuple[Edge, Edge]:
     # The inner side of one edge's glow can pass for the other edge, so the fainter keeps its distance.
     fainter = int(edges[1][1].mean() < edges[0][1].mean())
     room = GRID - 1 - edges[1 - fainter][0] - NARROWEST
-    if np.median(edges[fainter][0] - room) > 0:
+    if (edges[fainter][0] > room).mean() > 0.25:  # less than that may be a fingertip
         edges[fainter] = _trace(slopes[fainter], int(room.min()))
     return edges[0], edges[1]
 

@@ -45,9 +45,7 @@ def _walk(
 ) -> FloatArray:
     counts = np.zeros(len(image))
     starts = np.flatnonzero(allowed)
-    last_track = np.where(
-        allowed, -1, tracks
-    )  # so that one comparison rules out visited and non-finger pixels
+    last_track = np.where(allowed, -1, tracks)  # one comparison then rules out visited and non-finger pixels
     for track in range(tracks if len(starts) else 0):
         here = starts[int(rng.random() * len(starts))]
         sideways = -1 if rng.random() < 0.5 else 1

@@ -43,26 +43,25 @@ def tuning_sets(nupt_folder, fvrt_folder):
         yield stages.regions(stages.Study(data, Settings())), protocol
 
 
-def error_rates(name, parameters, radius, sets):
-    def encode(rois, _):
-        return thicken(segment(rois.images, name, rois.masks, **parameters), rois.masks, radius)
-
-    for rois, protocol in sets:
-        templates = stages.encode(replace(get_method(name, Settings()), encode=encode), rois)
+def error_rates(name, codes, radius, sets):
+    for detected, (rois, protocol) in zip(codes, sets, strict=True):
+        templates = stages.Templates(rois.samples, thicken(detected, rois.masks, radius), rois.reasons)
         for shift in SHIFTS:
             method = get_method(name, Settings(max_shift=shift))
             yield stages.rates(stages.score(method, templates, protocol))["eer_percent"]
 
 
+def trials(name, sets):
+    for values in product(*GRIDS[name].values()):
+        parameters = dict(zip(GRIDS[name], values, strict=True))
+        codes = [segment(rois.images, name, rois.masks, **parameters) for rois, _ in sets]
+        for radius in THICKENINGS:
+            yield list(error_rates(name, codes, radius, sets)), parameters, radius
+
+
 if __name__ == "__main__":
     sets = list(tuning_sets(*sys.argv[1:3]))
-    print("EER % on nupt, fvrt and synthetic, each at", SHIFTS)
+    print("Mean EER %, then the EERs on nupt, fvrt and synthetic, each at", SHIFTS)
     for name in sys.argv[3:] or GRIDS:
-        grid = GRIDS[name]
-        candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-        trials = [(list(error_rates(name, p, r, sets)), p, r) for p, r in product(candidates, THICKENINGS)]
-        for eers, parameters, radius in sorted(trials, key=lambda trial: np.mean(trial[0]))[:4]:
-            print(
-                f"{name:24} {np.mean(eers):5.2f} {np.round(eers, 1)} {parameters} thickening {radius}",
-                flush=True,
-            )
+        for eers, parameters, radius in sorted(trials(name, sets), key=lambda trial: np.mean(trial[0]))[:3]:
+            print(f"{name:23} {np.mean(eers):5.2f}", np.round(eers, 1), parameters, "thickening", radius)

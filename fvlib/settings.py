@@ -47,14 +47,14 @@ class Settings:
 
 PROFILES = {
     "quick": Settings(
-        fingers=16,
+        fingers=12,
         images=3,
-        steps=200,
+        steps=150,
         validate_every=50,
         validation_pixels=400,
         sweep_lengths=(3, 7, 11),
         sweep_steps=25,
-        sweep_fingers=2,
+        sweep_fingers=3,
         timing_images=2,
     ),
     "paper": Settings(),

@@ -192,9 +192,9 @@ def vein_probability(weights, image, centre, step, length):
     for k in range(-(length // 2), length // 2 + 1):
         y, x = np.clip(np.add(centre, np.multiply(k, step)), 0, np.subtract(image.shape, 1))
         state = patch_features(weights, padded[y : y + 11, x : x + 11])
-        if "lstm.weight_ih_l0" in weights:
-            gates = weights["lstm.weight_ih_l0"] @ state + weights["lstm.weight_hh_l0"] @ h
-            i, f, g, o = np.split(gates + weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"], 4)
+        if "lstm.input.weight" in weights:
+            gates = weights["lstm.input.weight"] @ state + weights["lstm.hidden.weight"] @ h
+            i, f, o, g = np.split(gates + weights["lstm.input.bias"], 4)
             c = sigmoid(f) * c + sigmoid(i) * np.tanh(g)
             state = h = sigmoid(o) * np.tanh(c)
         z = np.exp(weights["output.weight"] @ state + weights["output.bias"])

@@ -43,7 +43,7 @@ def test_a_notebook_holds_the_outputs_of_the_quick_synthetic_run(path):
     assert [cell.metadata.get("tags") for cell in cells if cell.metadata.get("tags")] == [["parameters"]]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     (opening,) = (cell for cell in cells if "open_run(" in cell.source)
-    assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 96 images")
+    assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 72 images")
 
 
 def test_every_parameter_is_in_a_notebook_and_in_the_docs():

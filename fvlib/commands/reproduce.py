@@ -89,5 +89,5 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_
 def _own_kernel() -> Iterator[None]:
     """Put this interpreter ahead of any `python3` kernel that another environment has registered."""
     with TemporaryDirectory() as jupyter, patch.dict(os.environ, JUPYTER_PATH=jupyter):
-        write_kernel_spec(Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=ERROR"])
+        write_kernel_spec(Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=CRITICAL"])
         yield

@@ -16,17 +16,17 @@ IMAGE_SHAPE = (160, 320)
 SURFACE_SHAPE = (170, 400)  # round the finger, and along it
 SURFACE_RADIUS = 42  # surface pixels to the radian
 # Half-width on the surface in pixels, share of the light absorbed, and blur from scattering.
-VEIN_LAYERS = ((2.6, 0.30, 3.0), (1.7, 0.22, 2.2), (1.1, 0.16, 1.8))
+VEIN_LAYERS = ((2.6, 0.30, 3.6), (1.7, 0.24, 2.8), (1.1, 0.18, 2.2))
 # Standard deviations: (between sessions, within a session). Pixels and radians.
 POSE_SPREAD = {
     "along": (9, 5),
     "across": (5, 3),
     "tilt": (0.04, 0.025),
-    "roll": (0.15, 0.08),
-    "bend": (2.0, 1.2),
-    "log_scale": (0.025, 0.012),
+    "roll": (0.13, 0.12),
+    "bend": (2.0, 2.0),
+    "log_scale": (0.02, 0.018),
     "log_exposure": (0.15, 0.07),
-    "log_contrast": (0.25, 0.08),
+    "log_contrast": (0.2, 0.2),
 }
 
 
@@ -73,12 +73,12 @@ def render(capture: Capture) -> Scene:
 
     # Blood flow changes between sessions, so parts of the tree fade; skin and dirt mottle every image.
     flow = np.exp(pose["log_contrast"] + 0.45 * _smooth_noise(per_session, SURFACE_SHAPE, 45))
-    skin = 0.016 * _smooth_noise(per_session, SURFACE_SHAPE, 7)
+    skin = 0.011 * _smooth_noise(per_session, SURFACE_SHAPE, 7)
     shadow = ndimage.map_coordinates(finger.absorption * flow + skin, surface, order=1, mode="nearest")
-    shadow += 0.010 * _smooth_noise(per_image, IMAGE_SHAPE, 6)
+    shadow += 0.016 * _smooth_noise(per_image, IMAGE_SHAPE, 7)
     light = np.exp(pose["log_exposure"] + 0.10 * _smooth_noise(per_session, IMAGE_SHAPE, 110))
     thin_edges = 1 + 0.35 * height**4
-    tissue = 0.36 * light * np.interp(along, positions, finger.glow) * thin_edges * np.exp(-shadow)
+    tissue = 0.33 * light * np.interp(along, positions, finger.glow) * thin_edges * np.exp(-shadow)
 
     cover = np.clip((radius - abs(across)) / 2 + 0.5, 0, 1)
     image = cover * tissue + (1 - cover) * (1.05 if capture.bright_background else 0.04)

@@ -29,13 +29,36 @@ def cnn_module() -> nn.Sequential:
     )
 
 
+class LSTM(nn.Module):
+    """Eqs. 3-8. Unlike `torch.nn.LSTM`, it weighs each pixel's features once for all sequences through it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.input = nn.Linear(FEATURES, 4 * HIDDEN)
+        self.hidden = nn.Linear(HIDDEN, 4 * HIDDEN, bias=False)
+
+    def forward(self, weighted: Tensor, sequences: Tensor) -> Tensor:
+        """h at each step of `sequences`, (steps, count) indices into `weighted = self.input(features)`."""
+        states: list[Tensor] = []
+        cell = weighted.new_zeros(1)
+        for pixels in sequences:
+            gates = weighted.index_select(0, pixels)
+            if states:
+                gates.addmm_(states[-1], self.hidden.weight.T)
+            sigmoids, g = gates.split([3 * HIDDEN, HIDDEN], dim=1)
+            i, f, o = sigmoids.sigmoid().chunk(3, dim=1)
+            cell = torch.addcmul(i * g.tanh(), f, cell)
+            states.append(o * cell.tanh())
+        return torch.stack(states)
+
+
 class VeinNetwork(nn.Module):
     """An SCNN-LSTM or, without its LSTM, the CNN baseline."""
 
     def __init__(self, recurrent: bool) -> None:
         super().__init__()
         self.cnn = cnn_module().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.lstm = nn.LSTM(FEATURES, HIDDEN) if recurrent else None
+        self.lstm = LSTM() if recurrent else None
         self.output = nn.Linear(HIDDEN if recurrent else FEATURES, 2)
 
     def forward(self, patches: FloatArray, centres: IntArray, offsets: IntArray) -> Tensor:
@@ -45,12 +68,13 @@ class VeinNetwork(nn.Module):
         pixels, where = np.unique(steps, return_inverse=True)
         distinct = torch.from_numpy(patches[np.unravel_index(pixels, patches.shape[:3])])
         features = torch.cat([self.cnn(chunk) for chunk in distinct[:, None].split(CHUNK)])
-        sequences = torch.from_numpy(where.reshape(steps.shape).T).split(CHUNK, dim=1)
-        return torch.cat([self._classify(nn.functional.embedding(chunk, features)) for chunk in sequences])
-
-    def _classify(self, sequences: Tensor) -> Tensor:
-        states = sequences if self.lstm is None else self.lstm(sequences)[0]
-        return self.output(states).log_softmax(-1).logsumexp(0) - math.log(len(sequences))  # the mean softmax
+        sequences = torch.from_numpy(where.reshape(steps.shape).T.copy())
+        if self.lstm is None:
+            logits = self.output(features)[sequences]
+        else:
+            weighted = self.lstm.input(features)
+            logits = torch.cat([self.output(self.lstm(weighted, s)) for s in sequences.split(CHUNK, 1)], 1)
+        return logits.log_softmax(-1).logsumexp(0) - math.log(len(offsets))  # the mean softmax
 
     def weights(self) -> Arrays:
         return {name: value.numpy().copy() for name, value in self.state_dict().items()}

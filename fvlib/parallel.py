@@ -10,7 +10,9 @@ from functools import cache
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
+
+from fvlib.errors import InputError
+from fvlib.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,18 +21,16 @@ Result = TypeVar("Result")
 def thread_count() -> int:
     """`$FVLIB_THREADS`, else every core that this process may use."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get("FVLIB_THREADS", 0)) or usable or 1
+    wanted = os.environ.get("FVLIB_THREADS") or "0"
+    if not wanted.isdecimal():
+        raise InputError(f"FVLIB_THREADS is {wanted!r}; set it to a whole number, or unset it")
+    return int(wanted) or usable or 1
 
 
 def spans(count: int, largest: int, pieces: int = 1) -> list[slice]:
     """Near-equal slices that cover range(count), none longer than `largest`, in a multiple of `pieces`."""
     number = min(count, -(-count // (largest * pieces)) * pieces)
     return [slice(count * i // number, count * (i + 1) // number) for i in range(number)]
-
-
-def progress(label: str | None, total: int, initial: int = 0) -> tqdm:
-    """A bar on standard error that appears only once the work has lasted two seconds."""
-    return tqdm(desc=label, total=total, initial=initial, delay=2, mininterval=2, disable=label is None)
 
 
 @cache

@@ -65,7 +65,7 @@ def default_profile(synthetic: bool) -> str:
     return "quick" if synthetic else "paper"
 
 
-def make_settings(profile: str, **changes: object) -> Settings:
+def make_settings(profile: str, /, **changes: object) -> Settings:
     """A profile with some parameters changed. Values may be text, as typed; None changes nothing."""
     require_choice("profile", profile, PROFILES)
     parsed = {name: _parse(name, value) for name, value in changes.items() if value is not None}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, sessions_of
 from fvlib.data.splits import samples_of
-from fvlib.errors import require_choice
+from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.protocols import Scores, protocol_scores
 from fvlib.evaluation.rates import d_prime, eer
 from fvlib.learning.model import Model, Provenance
@@ -62,6 +62,18 @@ def provenance(study: Study) -> Provenance:
     return Provenance(study.data.name, study.settings.roi, pictures)
 
 
+def refuse_seen(rois: Regions, trained_on: Provenance) -> None:
+    """Raise if a model has seen one of the pictures that it is to be tested on."""
+    known = set(trained_on.pictures)
+    if seen := [
+        sample.name for sample, pixels in zip(rois.samples, rois.digests, strict=True) if pixels in known
+    ]:
+        raise InputError(
+            f"{len(seen)} of the images to score, such as {seen[0]}, are also training images; "
+            "score other fingers (--fingers test), or remove the copies"
+        )
+
+
 def encode(method: Method, rois: Regions, model: Model | None = None) -> Templates:
     """Each region's code. One with no pattern is a failure: two of them would match perfectly."""
     codes = method.encode(rois, model)
@@ -74,6 +86,8 @@ def encode(method: Method, rois: Regions, model: Model | None = None) -> Templat
 
 def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
     """The distances of a protocol, within one session if it is named. A failed image matches nothing."""
+    if session is not None:
+        require_choice("session", session, sessions_of(templates.samples))
     chosen = np.array([i for i, sample in enumerate(templates.samples) if session in (None, sample.session)])
     codes, failed = templates.codes[chosen], np.array(list(map(bool, templates.reasons)))[chosen]
 

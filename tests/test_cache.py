@@ -53,7 +53,7 @@ def test_a_changed_image_misses(scanned, tmp_path):
         shutil.copy(study.data.samples[5].source, study.data.samples[0].source)
         after = stages.regions(study)
     assert np.array_equal(after.images[0], before.images[5])
-    assert after.duplicates == [[study.data.samples[0].name, study.data.samples[5].name]]
+    assert after.duplicate_notes == ["The same picture: finger1/session1/1.png, finger2/session1/2.png"]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -39,6 +39,11 @@ def test_fvrt_is_cropped(tmp_path):
     assert (data.cropped, [sample.finger for sample in data.samples]) == (True, ["01", "01", "64"])
 
 
+@pytest.mark.parametrize("names", [["a/f0001.bmp", "b/f0101.bmp"], ["a/f0001.bmp", "a/x.bmp", "b/x.bmp"]])
+def test_numbered_frames_are_not_fvrt(tmp_path, names):
+    assert fvlib.load_dataset(tree(tmp_path, names)).fingers == ["a", "b"]
+
+
 def test_one_folder_a_finger_ignores_litter_and_loops(tmp_path):
     litter = ["a/10/Thumbs.db", "a/10/.DS_Store", "a/10/._x.bmp", "__MACOSX/a/10/x.bmp"]
     tree(tmp_path, ["a/10/x.BMP", "a/2/x.png", "a/002/x.png", *litter])
@@ -58,6 +63,7 @@ def test_a_session_folder_is_no_second_finger(tmp_path):
     [
         (["notes.txt"], "no images"),
         (["x.png", "y.png"], "manifest"),
+        (["Train/1/x.png", "test/1/y.png"], "one finger or two"),
         (["a/1/f1/1/1_1_f1_1.bmp", "b/1/f1/1/1_1_f1_1.bmp"], "same capture"),
     ],
 )

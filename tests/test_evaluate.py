@@ -109,6 +109,8 @@ def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(eval
         ("evaluate synthetic --method cnn --fingers all", "training fingers"),
         ("evaluate synthetic --method cnn --model nowhere", "no usable model"),
         ("reproduce -p step 5", "did you mean 'steps'"),
+        ("reproduce -p profile quick", "unknown parameter"),
+        ("evaluate ~nobody-at-all/x", "no dataset"),
         ("reproduce -p steps many", "whole numbers"),
         ("reproduce -p steps", "-p NAME VALUE"),
         ("reproduce -p sequence_length 4", "odd"),

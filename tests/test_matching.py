@@ -22,7 +22,7 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, data):
     shape = data.draw(st.tuples(st.integers(1, 9), st.integers(1, 14)))
     max_shift = data.draw(st.tuples(*(st.integers(0, (size - 1) // sides) for size in shape)))
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
-    gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 5))
+    gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 19))
     assert matcher(gallery, probes, max_shift).tolist() == plain(equation, gallery, probes, max_shift)
 
 

@@ -16,7 +16,7 @@ from fvlib.settings import Settings
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 LAYERS = [
-    *("errors", "arrays", "parallel", "storage", "cache", "settings"),
+    *("errors", "arrays", "progress", "parallel", "storage", "cache", "settings"),
     *("data", "regions", "veins", "matching", "evaluation", "learning", "methods", "stages"),
     *PRESENTATION,
 ]
@@ -51,6 +51,15 @@ def test_every_parameter_is_in_a_notebook_and_in_the_docs():
     docs = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     for field in fields(Settings):
         assert f"\n{field.name} = None" in sources and f"| `{field.name}` |" in docs, field.name
+
+
+def test_the_python_page_runs(capsys):
+    for snippet in re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL
+    ):
+        exec(snippet, {})
+    rate, rates = capsys.readouterr().out.splitlines()
+    assert 0 <= float(rate) < 0.25 and "'genuine': 8, 'impostor': 24" in rates
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

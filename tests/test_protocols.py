@@ -9,7 +9,7 @@ import fvlib
 from fvlib.data.dataset import Sample, in_order
 from fvlib.data.splits import samples_of, split_fingers, subset
 from fvlib.evaluation import protocols
-from fvlib.evaluation.protocols import PROTOCOLS, check_protocol, protocol_scores
+from fvlib.evaluation.protocols import PROTOCOLS, check_protocol, enrolment_note, protocol_scores
 
 
 @pytest.fixture(scope="module")
@@ -100,8 +100,13 @@ def test_a_protocol_takes_exactly_its_pairs(protocol, extra):
         ("two-session", ["a1", "a1", "b1"], "two sessions"),
         ("one-session", ["a1", "a2", "b1", "b2"], "no genuine"),
         ("all-pairs", ["a1", "a1"], "no impostor"),
+        ("two-session", ["a1", "a3", "b2", "b4"], "number each finger's visits"),
     ],
 )
 def test_a_protocol_with_nothing_to_compare_says_so(protocol, pairs, message):
     with pytest.raises(fvlib.InputError, match=message):
         check_protocol(protocol, labelled(pairs))
+
+
+def test_fingers_missing_from_the_enrolled_session_are_counted():
+    assert "'1' is enrolled. 1 fingers are not" in enrolment_note("two-session", labelled(["a1", "a2", "b2"]))

@@ -11,6 +11,7 @@ from pytest import approx
 
 from fvlib.commands.lab import private_copies
 from fvlib.commands.reproduce import reproduce
+from fvlib.errors import InputError
 from fvlib.methods import LABELS
 from fvlib.report.run import open_run
 
@@ -110,6 +111,31 @@ def test_lab_opens_ignored_copies_and_keeps_their_edits(scanned):
     copies = private_copies(str(scanned))
     cells = nbformat.read(copies / "00_data.ipynb", as_version=4).cells
     (injected,) = (cell.source for cell in cells if "injected-parameters" in cell.metadata.tags)
-    assert scanned.name in injected and (copies.parent / ".gitignore").exists()
+    assert json.dumps(str(scanned)) in injected and (copies.parent / ".gitignore").exists()
     (copies / "00_data.ipynb").write_text("edited")
     assert (private_copies(str(scanned)) / "00_data.ipynb").read_text() == "edited"
+
+
+def test_another_database_of_the_same_name_replaces_no_run(scanned, tmp_path):
+    first, second = (shutil.copytree(scanned, tmp_path / name / "images") for name in "ab")
+    for edited_or_moved in (first, second, first):
+        open_run("test", edited_or_moved, "paper", None)
+    shutil.copy(first / "finger1/session1/1.png", first / "finger1/session1/3.png")
+    open_run("test", first, "paper", None)
+    with pytest.raises(InputError, match="another database"):
+        open_run("test", second, "paper", None)
+
+
+def test_a_session_without_genuine_pairs_is_refused_before_training(scanned, tmp_path):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    for path in folder.glob("*/session2/2.png"):
+        path.unlink()
+    with pytest.raises(InputError, match="no genuine pairs"):
+        open_run("test", folder, "paper", tmp_path / "run")
+
+
+def test_a_test_picture_among_the_training_ones_stops_the_run(scanned, tmp_path):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    shutil.copytree(folder / "finger1", folder / "finger9")
+    with pytest.raises(InputError, match=r"00_data: 4 of the images .* also training images"):
+        reproduce(str(folder), "quick", tmp_path / "run", {})

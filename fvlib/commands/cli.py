@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -89,13 +91,20 @@ def evaluate(
     print(json.dumps(results, indent=1) if as_json else summary(results))
 
 
-def main() -> None:
-    """Run the command. A user's mistake ends with one line and status 2."""
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End a user's mistake with one line and status 2."""
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fvlib", standalone_mode=False))
+        yield
+        return
     except (InputError, OSError) as error:
         message = str(error)
     except typer.TyperException as error:
         message = f"{error.format_message()} See fvlib --help."
     print("fvlib:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)
+
+
+def main() -> None:
+    with one_line_errors():
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fvlib", standalone_mode=False))

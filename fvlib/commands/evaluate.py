@@ -1,6 +1,5 @@
 """`fvlib evaluate`: the five stages, for each method in turn."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,10 +13,10 @@ from fvlib.data.dataset import fingers_of
 from fvlib.data.loading import load_dataset
 from fvlib.data.splits import samples_of, subset
 from fvlib.errors import InputError, require_choice
-from fvlib.evaluation.protocols import check_protocol, default_protocol
-from fvlib.learning.model import Provenance, load_model
-from fvlib.methods import DEFAULT_METHOD, get_method, shift_range
-from fvlib.regions.batch import Regions
+from fvlib.evaluation.protocols import check_protocol, default_protocol, enrolment_note
+from fvlib.learning.model import load_model
+from fvlib.methods import DEFAULT_METHOD, FITS, get_method, shift_range
+from fvlib.progress import tell
 from fvlib.settings import default_profile, make_settings
 from fvlib.storage import write_text
 
@@ -57,19 +56,19 @@ def evaluate(
     protocol = protocol or default_protocol(samples)
     check_protocol(protocol, samples)
 
-    _tell(*data.notes)
+    tell(*data.notes, enrolment_note(protocol, samples))
     if not names:
-        _tell(f"Using {DEFAULT_METHOD}, the most accurate method that needs no training.")
+        tell(f"Using {DEFAULT_METHOD}, the most accurate method that needs no training.")
     results = []
     # Methods that learn share their networks through the cache. Unless asked, no template outlives the call.
     with TemporaryDirectory() as scratch, caching(_private(cache) or (Path(scratch) if learns else None)):
         rois = stages.regions(study, part)
-        _tell(*(f"The same picture: {', '.join(group)}" for group in rois.duplicates))
+        tell(*rois.duplicate_notes)
         if learns:
-            _refuse_seen(rois, provenance or stages.provenance(study))
+            stages.refuse_seen(rois, provenance or stages.provenance(study))
         for method in methods:
             templates = stages.encode(method, rois, model or stages.fit(study, method))
-            _tell(*(f"Failed for {method.name}: {name}: {why}" for name, why in templates.failures.items()))
+            tell(*(f"Failed for {method.name}: {name}: {why}" for name, why in templates.failures.items()))
             results.append(
                 {"method": method.name, "database": data.name, "protocol": protocol, "fingers": part}
                 | stages.rates(stages.score(method, templates, protocol))
@@ -86,23 +85,18 @@ def summary(results: list[dict[str, Any]]) -> str:
     first = results[0]
     heading = (
         "{database}, {fingers} fingers ({finger_count}, with {images} images), {protocol} protocol, "
-        "{roi} regions, {matcher} matcher at ±{max_shift[0]}/±{max_shift[1]}"
-    ).format(**first)
+        "{regions} regions, {matcher} matcher at ±{max_shift[0]}/±{max_shift[1]}"
+    ).format(**first, regions="cropped" if first["cropped"] else first["roi"])
     columns = {"method": "method", "eer_percent": "EER %", "d_prime": "d′"}
     columns |= {name: name for name in ("genuine", "impostor", "failed")}
     rows = [[result[key] for key in columns] for result in results]
-    return f"{heading}\n\n{tabulate(rows, list(columns.values()), floatfmt='.2f')}"
-
-
-def _refuse_seen(rois: Regions, provenance: Provenance) -> None:
-    known = set(provenance.pictures)
-    if seen := [
-        sample.name for sample, pixels in zip(rois.samples, rois.digests, strict=True) if pixels in known
-    ]:
-        raise InputError(
-            f"{len(seen)} of the images to score, such as {seen[0]}, are also training images; "
-            "score other fingers (--fingers test), or remove the copies"
-        )
+    lines = [heading, "", tabulate(rows, list(columns.values()), floatfmt=".2f")]
+    names = {result["method"] for result in results}
+    if "region-growth" in names:
+        lines.append("region-growth is a reconstruction.")
+    if first.get("profile") == "quick" and names & FITS.keys():
+        lines.append("The quick profile's training is a rehearsal; --profile paper trains in full.")
+    return "\n".join(lines)
 
 
 def _private(cache: Path | None) -> Path | None:
@@ -111,8 +105,3 @@ def _private(cache: Path | None) -> Path | None:
         return None
     write_text(cache / "fvlib" / ".gitignore", "*\n")
     return cache / "fvlib"
-
-
-def _tell(*lines: str) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)

@@ -3,16 +3,14 @@
 import sys
 from pathlib import Path
 
+from fvlib.commands.cli import one_line_errors
 from fvlib.commands.reproduce import execute, notebooks, run_parameters
-from fvlib.report.folder import describe, read_record, run_folder, write_record
-from fvlib.report.run import plan_study
+from fvlib.report.folder import prepare_folder
 
 
 def private_copies(dataset: str, profile: str = "paper") -> Path:
     """The folder of the copies. Those that exist already keep their edits."""
-    study = plan_study(dataset, profile, {})
-    folder = run_folder(study.data, profile, None)
-    write_record(folder, read_record(folder) or describe(study, profile, {}))
+    _, folder, _ = prepare_folder(dataset, profile, None, {}, resume=True)
     (folder / "lab").mkdir(exist_ok=True)
     for notebook in notebooks():
         if not (copy := folder / "lab" / notebook.name).exists():
@@ -21,4 +19,5 @@ def private_copies(dataset: str, profile: str = "paper") -> Path:
 
 
 if __name__ == "__main__":
-    print(private_copies(*sys.argv[1:]))
+    with one_line_errors():
+        print(private_copies(*sys.argv[1:]))

@@ -15,9 +15,9 @@ import papermill
 from ipykernel.kernelspec import write_kernel_spec
 
 from fvlib.cache import PACKAGE
+from fvlib.data.loading import dataset_path
 from fvlib.errors import InputError
-from fvlib.report.folder import describe, read_record, run_folder, write_record
-from fvlib.report.run import plan_study
+from fvlib.report.folder import prepare_folder
 from fvlib.settings import default_profile
 
 
@@ -31,11 +31,7 @@ def notebooks() -> list[Path]:
 def reproduce(dataset: str, profile: str | None, out: Path | None, changes: Mapping[str, object]) -> Path:
     """Run every notebook, and return the run folder. Its cache is kept, so a stopped run resumes."""
     profile = profile or default_profile(dataset == "synthetic")
-    study = plan_study(dataset, profile, changes)
-    folder = run_folder(study.data, profile, out)
-    read_record(folder)  # refuses a folder that is not a run's
-    changed = {name: getattr(study.settings, name) for name, value in changes.items() if value is not None}
-    write_record(folder, describe(study, profile, changed))
+    _, folder, _ = prepare_folder(dataset, profile, out, changes, resume=False)
     # If this run stops early, an earlier one's results must not pass for its own.
     for pattern in ("results.csv", "figures/qin2019_*", "samples/qin2019_*", "tables/qin2019_*"):
         for stale in folder.glob(pattern):
@@ -52,7 +48,7 @@ def reproduce(dataset: str, profile: str | None, out: Path | None, changes: Mapp
 
 def run_parameters(dataset: str, profile: str, folder: Path) -> dict[str, str]:
     """What tells a notebook which run it belongs to, wherever its kernel starts."""
-    source = dataset if dataset == "synthetic" else str(Path(dataset).expanduser().absolute())
+    source = dataset if dataset == "synthetic" else str(dataset_path(dataset))
     return {"dataset": source, "profile": profile, "out": str(folder)}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fvlib.arrays import FloatArray
+from fvlib.arrays import BoolArray, FloatArray
 from fvlib.data.images import read_image
 from fvlib.data.synthetic import Capture, render
 
@@ -25,6 +25,13 @@ class Sample:
 
     def read(self) -> FloatArray:
         return read_image(self.source) if isinstance(self.source, Path) else render(self.source).image
+
+    def read_mask(self) -> BoolArray | None:
+        """The finger mask that a manifest gave, if any."""
+        if self.mask is None:
+            return None
+        grey = read_image(self.mask)
+        return grey > grey.max() / 2  # masks are saved as 0/1 as often as 0/255
 
 
 @dataclass(frozen=True)

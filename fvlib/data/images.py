@@ -1,6 +1,5 @@
 """Reading image files."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -25,10 +24,7 @@ def read_image(path: str | Path) -> FloatArray:
         If the file is missing, damaged or larger than 50 megapixels.
     """
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=FORMATS) as file,
-        ):
+        with Image.open(path, formats=FORMATS) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise InputError(f"{file.width} × {file.height} is over 50 megapixels; shrink it")
             return _grey(ImageOps.exif_transpose(file))

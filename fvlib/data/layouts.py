@@ -20,6 +20,7 @@ class Layout:
     pattern: str
     exclude: str = r"(?!)"
     cropped: bool = False
+    flat: bool = False  # names alone identify it, so it must be one folder that holds little else
 
 
 LAYOUTS = (
@@ -29,9 +30,12 @@ LAYOUTS = (
         r"(?P<subject>\d+)/f(?P<finger>[12])/(?P<session>[12])/\d+_(?P<sample>\d+)_f[12]_[12]",
         exclude=r"(^|/)(processed|mask|[^/]*texture[^/]*)/",
     ),
-    Layout("fvrt", r"f(?P<finger>\d\d)(?P<sample>\d\d)(?=\.bmp)", cropped=True),
+    Layout("fvrt", r"f(?P<finger>\d\d)(?P<sample>\d\d)(?=\.bmp)", cropped=True, flat=True),
 )
 SESSION_FOLDER = re.compile(r"session[ _-]?0*(\d+)|(\d+)(?:st|nd|rd|th)[ _-]?session", re.IGNORECASE)
+SPLIT_FOLDER = re.compile(
+    r"/(train(ing)?|val(id(ation)?)?|test(ing)?|gallery|enroll?|probes?)(?=/)", re.IGNORECASE
+)
 
 
 def load_folder(folder: Path) -> Dataset:
@@ -54,7 +58,13 @@ def load_folder(folder: Path) -> Dataset:
             f"cannot tell the fingers apart in {folder} (it holds {next(iter(files))!r} and "
             f"{len(files) - 1} more); use one folder a finger, or a CSV manifest with columns path and finger"
         )
+    _refuse_split_folders(fingers := fingers_of(samples))
     notes = _left_out(len(files) - len(samples), "are in no finger's folder")
+    if any("/" in finger for finger in fingers):
+        notes += (
+            f"Each folder is a finger: {fingers[0]!r}, {fingers[1]!r} and so on. "
+            "If one level is the session, name its folders session1 and session2.",
+        )
     return Dataset(folder.name, "folders", in_order(samples), notes=notes)
 
 
@@ -82,6 +92,10 @@ def _known_samples(layout: Layout, files: dict[str, Path]) -> list[Sample]:
             if "subject" in labels:
                 labels["finger"] = f"{labels['subject']}/f{labels['finger']}"
             samples.append(Sample(name, path, **labels))  # type: ignore[arg-type]
+    if layout.flat:
+        folders = {files[sample.name].parent for sample in samples}
+        if len(folders) != 1 or len(fingers_of(samples)) < 2 or 2 * len(samples) < len(files):
+            return []
     return samples
 
 
@@ -92,6 +106,18 @@ def _refuse_copies(samples: list[Sample]) -> None:
         first = seen.setdefault((sample.finger, sample.session, sample.sample), sample.name)
         if first != sample.name:
             raise InputError(f"{first} and {sample.name} are the same capture; name a folder with one copy")
+
+
+def _refuse_split_folders(fingers: list[str]) -> None:
+    """train/001 and test/001 may be one finger, which would then be its own impostor and its own test."""
+    seen: dict[str, str] = {}
+    for finger in fingers:
+        first = seen.setdefault(SPLIT_FOLDER.sub("", f"/{finger}/"), finger)
+        if first != finger:
+            raise InputError(
+                f"{first} and {finger} may be one finger or two; "
+                "say which in a CSV manifest with columns path and finger"
+            )
 
 
 def _two_session_fingers(samples: list[Sample]) -> list[Sample]:

@@ -17,7 +17,7 @@ def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
 
     `cropped` says that the images are finger regions already.
     """
-    path = Path(os.path.abspath(Path(source).expanduser()))  # noqa: PTH100  (a link keeps its own name)
+    path = dataset_path(source)
     if source == "synthetic":
         data = synthetic_dataset()
     elif path.is_dir():
@@ -27,6 +27,11 @@ def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
     else:
         raise InputError(f"there is no dataset {str(source)!r}; give 'synthetic', a folder or a CSV manifest")
     return replace(data, cropped=cropped or data.cropped)
+
+
+def dataset_path(source: str | Path) -> Path:
+    """Absolute, with `~` expanded. A link keeps its own name."""
+    return Path(os.path.abspath(os.path.expanduser(source)))
 
 
 def synthetic_dataset(subjects: int = 105, images: int = 6, seed: int = 0) -> Dataset:

@@ -7,9 +7,10 @@ from itertools import cycle
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.data.dataset import Sample, sessions_of
+from fvlib.data.dataset import Sample, fingers_of, sessions_of
 from fvlib.errors import InputError, require_choice
-from fvlib.parallel import progress, spans
+from fvlib.parallel import spans
+from fvlib.progress import progress
 
 PROTOCOLS = ("one-session", "two-session", "cross-pairs", "all-pairs")
 STRIP = 128  # gallery images at a time; within one set of images, half of a strip's first block is wasted
@@ -59,8 +60,25 @@ def protocol_scores(protocol: str, samples: Sequence[Sample], compare: Compare) 
     return scores
 
 
+def enrolment_note(protocol: str, samples: Sequence[Sample]) -> str:
+    """Which session a protocol across sessions enrols, and who is missing from it."""
+    if protocol not in ("two-session", "cross-pairs"):
+        return ""
+    first, *later = sessions_of(samples)
+    enrolled = {sample.finger for sample in samples if sample.session == first}
+    absent = [finger for finger in fingers_of(samples) if finger not in enrolled]
+    if absent and len(later) > 1:  # dates, most likely, which differ from one person to the next
+        raise InputError(
+            f"{len(absent)} fingers, such as {absent[0]!r}, have no image in the first session, {first!r}; "
+            "number each finger's visits 1, 2, …, or use all-pairs"
+        )
+    missing = f" {len(absent)} fingers are not in it, and serve only as impostors." if absent else ""
+    return f"Session {first!r} is enrolled.{missing}"
+
+
 def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
     """Raise, before any image is read, if the protocol has nothing to compare."""
+    enrolment_note(protocol, samples)
     few = {(s.finger, s.session, parity): s for parity, s in zip(cycle((0, 1)), samples)}
     scores = protocol_scores(protocol, list(few.values()), lambda a, b: np.zeros((len(a), len(b))))
     if not len(scores.genuine):

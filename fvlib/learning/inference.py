@@ -9,7 +9,7 @@ from fvlib.cache import cached
 from fvlib.learning.labels import Examples
 from fvlib.learning.model import PSVM, Network
 from fvlib.learning.sequences import patch_view
-from fvlib.parallel import progress
+from fvlib.progress import progress
 
 TILE = 12  # images in one cached result
 

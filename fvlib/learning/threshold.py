@@ -9,7 +9,7 @@ import numpy as np
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.cache import cached
 from fvlib.matching.hamming import shifted_hamming
-from fvlib.parallel import progress
+from fvlib.progress import progress
 
 UNSUPERVISED = 127  # round(255 P) > 127 is P > 0.5
 VEIN_SHARE = (0.05, 0.60)  # J grows without limit as codes empty or fill, so only these thresholds compete

@@ -12,7 +12,7 @@ from fvlib.learning.labels import Examples
 from fvlib.learning.model import Network
 from fvlib.learning.networks import VeinNetwork
 from fvlib.learning.sequences import patch_view, sequence_offsets
-from fvlib.parallel import progress
+from fvlib.progress import progress
 from fvlib.storage import nest, save_arrays, unnest
 
 LEARNING_RATE = 0.001

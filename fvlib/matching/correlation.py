@@ -21,7 +21,7 @@ from fvlib.parallel import spans, thread_count, thread_map
 
 TILE_PIXELS = 1_500_000  # of each stack in a tile: bounds the spectra that a thread holds
 SINGLE_PRECISION_PIXELS = 100_000  # up to here, float32 errs by less than 0.1
-PROBES_AT_ONCE = 4  # keeps the intermediate products in the second-level cache
+PROBES_AT_ONCE = 16  # enough for BLAS to reach its speed, and few enough to stay in the processor's cache
 
 
 def checked_stacks(

@@ -10,7 +10,6 @@ import numpy as np
 from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
 from fvlib.cache import cached, digest
 from fvlib.data.dataset import Dataset, Sample
-from fvlib.data.images import read_image
 from fvlib.errors import AcquisitionError, InputError
 from fvlib.parallel import spans, thread_map
 from fvlib.regions.roi import extract_roi, lies_vertically
@@ -50,12 +49,13 @@ class Regions:
         return {sample.name: why for sample, why in zip(self.samples, self.reasons, strict=True) if why}
 
     @property
-    def duplicates(self) -> list[list[str]]:
-        """Groups of samples that are the same picture, and so flatter the genuine scores."""
+    def duplicate_notes(self) -> list[str]:
+        """A line for each group of samples that are the same picture, and so flatter the genuine scores."""
         names = defaultdict(list)
         for sample, pixels in zip(self.samples, self.digests, strict=True):
             names[pixels].append(sample.name)
-        return [group for pixels, group in names.items() if pixels and len(group) > 1]
+        names.pop("", None)
+        return [f"The same picture: {', '.join(group)}" for group in names.values() if len(group) > 1]
 
 
 def extract_regions(data: Dataset, samples: Sequence[Sample], shape: Shape, roi: str) -> Regions:
@@ -97,15 +97,11 @@ def _regions(samples: Sequence[Sample], shape: Shape, roi: str, cropped: bool, v
         try:
             image = sample.read()
             pixels = digest(image)
-            mask = None if sample.mask is None else _read_mask(sample)
-            region = extract_roi(image, shape, roi, mask=mask, cropped=cropped, vertical=vertical)
+            region = extract_roi(
+                image, shape, roi, mask=sample.read_mask(), cropped=cropped, vertical=vertical
+            )
             images[index], masks[index] = region.image, region.mask
         except AcquisitionError as error:
             reason = str(error)
         log.append((reason, pixels))
     return {"images": images, "masks": masks, "log": np.frombuffer(json.dumps(log).encode(), np.uint8)}
-
-
-def _read_mask(sample: Sample) -> BoolArray:
-    grey = read_image(str(sample.mask))
-    return grey > grey.max() / 2  # masks are saved as 0/1 as often as 0/255

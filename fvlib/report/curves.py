@@ -37,9 +37,9 @@ def plot_roc(points: pd.DataFrame, title: str) -> Figure:
         for method, curve in rows.groupby("method", sort=False):
             far, gar = np.r_[curve["far_percent"].clip(finest / 2), 100], curve["gar_percent"].to_numpy()
             axes.step(far, np.r_[gar, gar[-1]], where="post", label=LABELS[method], **line_style(method))
-        axes.set(xscale="log", xlim=(finest, 100), xlabel="False accept rate (%)", title=subset)
+        axes.set(xscale="log", xlim=(0.8 * finest, 100), xlabel="False accept rate (%)", title=subset)
         axes.xaxis.set_major_formatter("{x:g}")
-    figure.axes[0].set(ylabel="Genuine accept rate (%)", ylim=(None, 100.5))
+    figure.axes[0].set(ylabel="Genuine accept rate (%)", ylim=(min(points["gar_percent"].min() - 1, 95), 101))
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure
 
@@ -96,7 +96,7 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
         xticks=points["length"].unique(),
         title=schedule,
     )
-    axes.set_ylim(0, 1.25 * max(1, points["eer_percent"].max()))
+    axes.set_ylim(np.multiply((-0.04, 1.3), max(1, points["eer_percent"].max())).tolist())
     axes.legend()
     return figure
 

@@ -4,16 +4,20 @@ import json
 import os
 import platform
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from fvlib.cache import digest, source_digest
-from fvlib.data.dataset import Dataset
-from fvlib.data.splits import split_fingers
-from fvlib.errors import InputError
+from fvlib.data.dataset import Dataset, sessions_of
+from fvlib.data.loading import dataset_path, load_dataset
+from fvlib.data.splits import PARTS, samples_of, split_fingers, subset
+from fvlib.errors import InputError, require_choice
+from fvlib.evaluation.protocols import check_protocol
 from fvlib.parallel import thread_count
+from fvlib.settings import PROFILES, Settings, make_settings
 from fvlib.stages import Study
 from fvlib.storage import write_text
 
@@ -30,10 +34,47 @@ BIOMETRIC_GITIGNORE = """\
 """
 
 
-def run_folder(data: Dataset, profile: str, out: str | Path | None) -> Path:
+def prepare_folder(
+    dataset: str | Path, profile: str, out: str | Path | None, changes: Mapping[str, object], resume: bool
+) -> tuple[Study, Path, dict[str, Any]]:
+    """Check a run before any image is decoded, and write its record. Return its study, folder and record.
+
+    With `resume`, the parameters and finished notebooks that the folder has are kept.
+    """
+    require_choice("profile", profile, PROFILES)
+    folder = _location(load_dataset(dataset), profile, out)
+    before = read_record(folder)
+    kept = before if resume else {}
+    changes = kept.get("changes", {}) | {name: value for name, value in changes.items() if value is not None}
+    study = _checked_study(dataset, make_settings(profile, **changes))
+    record = _describe(study, profile) | {
+        "origin_digest": digest(dataset if study.data.synthetic else str(dataset_path(dataset))),
+        "changes": {name: getattr(study.settings, name) for name in changes},
+        "notebooks": kept.get("notebooks", {}),
+    }
+    # An edited or a moved database is the same one. Another with the same name must not replace its results.
+    if before and not out and all(before[key] != record[key] for key in ("origin_digest", "dataset_digest")):
+        raise InputError(f"{folder} holds a run on another database of this name; name a folder with --out")
+    write_record(folder, record)
+    return study, folder, record
+
+
+def _checked_study(dataset: str | Path, settings: Settings) -> Study:
+    data = subset(load_dataset(dataset, settings.cropped), settings.fingers, settings.images)
+    if len(data.sessions) < 2:
+        raise InputError(f"the paper's tables need two sessions, and {data.name} has one; use fvlib evaluate")
+    for part in PARTS:
+        check_protocol("all-pairs" if part == "train" else "two-session", samples_of(data, part))
+    test = samples_of(data, "test")
+    for session in sessions_of(test):
+        check_protocol("one-session", [sample for sample in test if sample.session == session])
+    return Study(data, settings)
+
+
+def _location(data: Dataset, profile: str, out: str | Path | None) -> Path:
     """`out`, else `<dataset>-<profile>` under `$FVLIB_REPORTS` or `reports/`."""
     if out:
-        return Path(out).expanduser().resolve()
+        return Path(os.path.expanduser(out)).resolve()
     here = Path.cwd()
     project = here.parent if here.name == "notebooks" else here  # where Jupyter starts a kernel
     return Path(os.environ.get("FVLIB_REPORTS") or project / "reports").resolve() / f"{data.name}-{profile}"
@@ -48,10 +89,10 @@ def read_record(folder: Path) -> dict[str, Any]:
         later = record["format_version"] > FORMAT_VERSION
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(
-            f"{folder} exists and is not a run folder; name a new or empty one with out"
+            f"{folder} exists and is not a run folder; name a new or empty one with --out"
         ) from None
     if later:
-        raise InputError(f"{folder} was written by a later fvlib; upgrade, or name another folder with out")
+        raise InputError(f"{folder} was written by a later fvlib; upgrade, or name another folder with --out")
     return record
 
 
@@ -61,7 +102,7 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
         write_text(folder / ".gitignore", BIOMETRIC_GITIGNORE)
 
 
-def describe(study: Study, profile: str, changes: dict[str, object]) -> dict[str, Any]:
+def _describe(study: Study, profile: str) -> dict[str, Any]:
     """Everything about a run that is known before it starts. It names no path."""
     data = study.data
     return {
@@ -73,12 +114,10 @@ def describe(study: Study, profile: str, changes: dict[str, object]) -> dict[str
         "split": split_fingers(data),
         "profile": profile,
         "seed": study.settings.seed,
-        "changes": changes,
         "parameters": asdict(study.settings),
         "versions": {"python": platform.python_version(), "source": source_digest()}
         | {name: version(name) for name in LIBRARIES},
         "hardware": hardware(),
-        "notebooks": {},
     }
 
 

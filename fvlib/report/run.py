@@ -13,13 +13,9 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from fvlib.cache import digest, use_cache
-from fvlib.data.loading import load_dataset
-from fvlib.data.splits import PARTS, samples_of, subset
-from fvlib.errors import InputError
-from fvlib.evaluation.protocols import check_protocol
 from fvlib.report import tables
-from fvlib.report.folder import describe, read_record, run_folder, write_record
-from fvlib.settings import PROFILES, make_settings
+from fvlib.report.folder import prepare_folder, read_record, write_record
+from fvlib.settings import PROFILES
 from fvlib.stages import Study
 from fvlib.storage import atomic
 
@@ -84,34 +80,14 @@ class Run:
         display(Image(preview.getvalue()))
 
 
-def plan_study(dataset: str | Path, profile: str, changes: Mapping[str, object]) -> Study:
-    """The study that the notebooks would make, checked before any image is read."""
-    settings = make_settings(profile, **changes)
-    data = subset(load_dataset(dataset, settings.cropped), settings.fingers, settings.images)
-    if len(data.sessions) < 2:
-        raise InputError(f"the paper's tables need two sessions, and {data.name} has one; use fvlib evaluate")
-    for part in PARTS:
-        check_protocol("all-pairs" if part == "train" else "two-session", samples_of(data, part))
-    check_protocol("one-session", samples_of(data, "test"))
-    return Study(data, settings)
-
-
 def open_run(
     notebook: str, dataset: str | Path, profile: str, out: str | Path | None, **changes: object
 ) -> Run:
     """Open or start a run. A parameter left at None keeps the value that the run folder has."""
-    folder = run_folder(load_dataset(dataset), profile, out)
-    before = read_record(folder)
-    changes = before.get("changes", {}) | {
-        name: value for name, value in changes.items() if value is not None
-    }
-    study = plan_study(dataset, profile, changes)
-    changes = {name: getattr(study.settings, name) for name in changes}
-    record = describe(study, profile, changes) | {"notebooks": before.get("notebooks", {})}
-    write_record(folder, record)
+    study, folder, record = prepare_folder(dataset, profile, out, changes, resume=True)
     use_cache(folder / "cache")
     run = Run(notebook, study, folder, record)
     print(f"{run.title}: {len(study.data)} images of {len(study.data.fingers)} fingers.")
-    if changes:
-        print("Changed from the profile:", ", ".join(f"{name} = {value}" for name, value in changes.items()))
+    if record["changes"]:
+        print("Changed from the profile:", *(f"{name}={value}" for name, value in record["changes"].items()))
     return run

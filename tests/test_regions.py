@@ -68,6 +68,12 @@ def test_evening_the_light_removes_a_glow_and_keeps_a_vein():
     assert evened[5:-5][vein[5:-5]].max() < 0.47
 
 
+def test_a_dark_border_does_not_brighten_the_tissue_beside_it():
+    region = np.full((39, 146), 0.3)
+    region[:, 0] = 0
+    assert even_light(region)[:, 1:] == pytest.approx(0.5, abs=0.02)
+
+
 @pytest.mark.parametrize("roi", ["traced", "kumar-zhou"])
 def test_a_blank_image_is_a_failure_to_acquire(roi):
     with pytest.raises(fvlib.AcquisitionError):

@@ -105,7 +105,10 @@ def even_light(region: FloatArray) -> FloatArray:
 
     Side lamps make long bright bands, which every detector would take for veins shared by all fingers.
     """
-    light = ndimage.gaussian_filter(region, np.multiply(LIGHT_SCALE, region.shape), mode="nearest")
+    # Mirrored along the finger: repeating the last column would let one dark border darken a long stretch.
+    light = ndimage.gaussian_filter(
+        region, np.multiply(LIGHT_SCALE, region.shape), mode=("nearest", "reflect")
+    )
     return (0.5 * region / np.maximum(light, 1e-6)).clip(0, 1)
 
 

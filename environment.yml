@@ -29,7 +29,7 @@ dependencies:
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
-  - typer>=0.35
+  - typer>=0.27.3
   - pip
   - pip:
       - --editable .

@@ -10,14 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-import pandas as pd
 import papermill
 from ipykernel.kernelspec import write_kernel_spec
 
 from fvlib.cache import PACKAGE
-from fvlib.data.loading import dataset_path
 from fvlib.errors import InputError
-from fvlib.report.folder import prepare_folder
+from fvlib.progress import tell
+from fvlib.report.folder import dataset_origin, prepare_folder
+from fvlib.report.tables import read_results
 from fvlib.settings import default_profile
 
 
@@ -41,22 +41,19 @@ def reproduce(dataset: str, profile: str | None, out: Path | None, changes: Mapp
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with _own_kernel():
         for notebook in notebooks():
-            print(notebook.stem, file=sys.stderr, flush=True)
+            tell(notebook.stem)
             execute(notebook, folder / "notebooks" / notebook.name, run_parameters(dataset, profile, folder))
     return folder
 
 
 def run_parameters(dataset: str, profile: str, folder: Path) -> dict[str, str]:
     """What tells a notebook which run it belongs to, wherever its kernel starts."""
-    source = dataset if dataset == "synthetic" else str(dataset_path(dataset))
-    return {"dataset": source, "profile": profile, "out": str(folder)}
+    return {"dataset": dataset_origin(dataset), "profile": profile, "out": str(folder)}
 
 
 def summary(folder: Path, as_json: bool) -> str:
     if as_json:
-        results = pd.read_csv(folder / "results.csv", dtype=str, keep_default_na=False).astype(
-            {"value": float}
-        )
+        results = read_results(folder / "results.csv")
         return json.dumps({"folder": str(folder), "results": results.to_dict("records")}, indent=1)
     table = (folder / "tables" / "qin2019_table2.md").read_text(encoding="utf-8")
     return f"{table}\nEvery figure and table is in {folder}"

@@ -48,7 +48,7 @@ def prepare_folder(
     changes = kept.get("changes", {}) | {name: value for name, value in changes.items() if value is not None}
     study = _checked_study(dataset, make_settings(profile, **changes))
     record = _describe(study, profile) | {
-        "origin_digest": digest(dataset if study.data.synthetic else str(dataset_path(dataset))),
+        "origin_digest": digest(dataset_origin(dataset)),
         "changes": {name: getattr(study.settings, name) for name in changes},
         "notebooks": kept.get("notebooks", {}),
     }
@@ -57,6 +57,11 @@ def prepare_folder(
         raise InputError(f"{folder} holds a run on another database of this name; name a folder with --out")
     write_record(folder, record)
     return study, folder, record
+
+
+def dataset_origin(dataset: str | Path) -> str:
+    """A name for the dataset that means the same in any working directory."""
+    return "synthetic" if dataset == "synthetic" else str(dataset_path(dataset))
 
 
 def _checked_study(dataset: str | Path, settings: Settings) -> Study:

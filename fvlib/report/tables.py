@@ -42,10 +42,15 @@ def results_frame(
     return frame.astype({"value": float})
 
 
+def read_results(path: Path) -> pd.DataFrame:
+    """A run's `results.csv`, with everything but the values kept as text."""
+    return pd.read_csv(path, dtype=str, keep_default_na=False).astype({"value": float})
+
+
 def update_results(path: Path, results: pd.DataFrame) -> None:
     """Replace one table's rows in `results.csv`."""
     if path.exists():
-        before = pd.read_csv(path, dtype=str, keep_default_na=False).astype({"value": float})
+        before = read_results(path)
         replaced = (before["paper"] == results["paper"][0]) & (before["table"] == results["table"][0])
         results = pd.concat([before[~replaced], results])
     write_csv(path, results.sort_values(["paper", "table"], kind="stable"))

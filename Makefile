@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+PEER := .venv-bob
 DATASET ?= synthetic
 
-.PHONY: install reproduce test lab bench notebooks
+.PHONY: install reproduce test lab bench bench-scale notebooks
 
 install: $(READY)
 
@@ -30,9 +31,20 @@ else
 	copies=$$($(BIN)/python -m fvlib.commands.lab "$(DATASET)" $(PROFILE)) && $(BIN)/jupyter lab "$$copies"
 endif
 
-bench: $(READY)
+# bob.bio.vein is GPL and needs older libraries, so it gets an environment of its own.
+$(PEER)/.installed:
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/python -m pip install --quiet bob.bio.vein==5.0.1 'scikit-learn<1.6' 'pandas<2.3' 'setuptools<80'
+	touch $@
+
+bench: $(READY) $(PEER)/.installed
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/ratios.py $(PEER)/bin/python
+
+bench-scale: $(READY)
 	$(BIN)/python benchmarks/subregions.py
+	$(BIN)/python benchmarks/scale.py images
+	$(BIN)/python benchmarks/scale.py notebooks
 
 notebooks: $(READY)
 	$(BIN)/python -m fvlib.commands.refresh

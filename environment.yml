@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - distributed>=2024.8
   - hypothesis>=6.100
   - ipykernel>=6.29
   - jinja2>=3.1
@@ -18,6 +19,7 @@ dependencies:
   - pandas>=2.2
   - papermill>=2.6
   - pillow>=11.0
+  - psutil>=5.9
   - pytest>=8.3
   - pytorch>=2.6,<2.14
   - pyyaml>=6.0

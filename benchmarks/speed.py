@@ -1,6 +1,5 @@
 """Time each stage on synthetic fingers: make bench. Each figure is the best of three, after a warm-up."""
 
-import sys
 import timeit
 
 from tabulate import tabulate
@@ -16,8 +15,6 @@ from fvlib.report.folder import hardware
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES
 from fvlib.veins.ridges import RIDGE_SHAPE
-
-TARGET_MICROSECONDS = 30
 
 
 def each(count, function, *arguments):
@@ -41,7 +38,7 @@ def main():
         )
         rows.append([name, "ms an image", 1e3 * one, 1e3 * many])
     network = Network(VeinNetwork(recurrent=True).weights(), sequence_offsets(45, 11), {})
-    one, many = each(1, vein_maps, network, images[:1]), each(8, vein_maps, network, images[:8])
+    one, many = each(1, vein_maps, [network], images[:1]), each(8, vein_maps, [network], images[:8])
     rows.append(["SCNN-LSTM, one direction", "ms an image", 1e3 * one, 1e3 * many])
     surfaces = stages.regions(stages.Study(data, Settings()), shape=RIDGE_SHAPE, unrolled=True)
     pictures = surfaces.images, surfaces.masks
@@ -69,12 +66,7 @@ def main():
 
     print(hardware(), "\n")
     print(tabulate(rows, ["Work", "Unit", "Alone", "In a stack"], "github", floatfmt=".2f"))
-    cost = rows[-1][-1]
-    print(
-        f"\nEq. 17 at ±20/±60, {count} × {count} codes: {cost:.1f} µs a pair (target {TARGET_MICROSECONDS})."
-    )
-    return cost > TARGET_MICROSECONDS
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

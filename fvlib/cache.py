@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from safetensors import SafetensorError
@@ -87,14 +87,21 @@ def source_digest() -> str:
 
 def cache_path(name: str, *inputs: object) -> Path | None:
     """Where the result of `name` for these inputs belongs, or None when nothing is cached."""
-    return None if _folder is None else _folder / f"{name}-{digest(source_digest(), inputs)}.safetensors"
+    return _folder and _folder / f"{name.strip('_')}-{digest(source_digest(), inputs)}.safetensors"
 
 
-def recall(path: Path | None) -> Arrays | None:
-    """What is stored at `path`, or None when it is missing or damaged."""
+def recall(path: Path | None) -> Any:
+    """What `store` put at `path`, or None when it is missing or damaged."""
     with suppress(FileNotFoundError, SafetensorError):
-        return None if path is None else load_arrays(path)
+        if path is not None:
+            arrays = load_arrays(path)
+            return arrays.get("", arrays)
     return None
+
+
+def store(path: Path | None, result: np.ndarray | Arrays) -> None:
+    if path is not None:
+        save_arrays(path, result if isinstance(result, dict) else {"": result})
 
 
 def cached(function: Callable[Parameters, Stored]) -> Callable[Parameters, Stored]:
@@ -102,12 +109,9 @@ def cached(function: Callable[Parameters, Stored]) -> Callable[Parameters, Store
 
     @wraps(function)
     def wrapper(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Stored:
-        path = cache_path(function.__name__.strip("_"), args, kwargs)
-        if (stored := recall(path)) is not None:
-            return cast(Stored, stored.get("", stored))
-        result: Any = function(*args, **kwargs)
-        if path is not None:
-            save_arrays(path, result if isinstance(result, dict) else {"": result})
+        path = cache_path(function.__name__, args, kwargs)
+        if (result := recall(path)) is None:
+            store(path, result := function(*args, **kwargs))
         return result
 
     return wrapper

@@ -1,14 +1,16 @@
-"""Spreading tiles of work over the cores.
+"""Spreading work over the cores.
 
 Kernels are serial and release the GIL, and a thread pool runs them: numba's own threads clash with torch's.
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fvlib.errors import InputError
@@ -17,6 +19,17 @@ from fvlib.progress import progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_this_thread = threading.local()
+
+
+def become_worker() -> None:
+    """Mark this thread as one of many, so that it starts no threads of its own."""
+    _this_thread.is_worker = True
+
+
+def is_worker() -> bool:
+    return getattr(_this_thread, "is_worker", False)
+
 
 def thread_count() -> int:
     """`$FVLIB_THREADS`, else every core that this process may use."""
@@ -24,7 +37,7 @@ def thread_count() -> int:
     wanted = os.environ.get("FVLIB_THREADS") or "0"
     if not wanted.isdecimal():
         raise InputError(f"FVLIB_THREADS is {wanted!r}; set it to a whole number, or unset it")
-    return int(wanted) or usable or 1
+    return 1 if is_worker() else int(wanted) or usable or 1
 
 
 def spans(count: int, largest: int, pieces: int = 1) -> list[slice]:
@@ -34,9 +47,12 @@ def spans(count: int, largest: int, pieces: int = 1) -> list[slice]:
 
 
 @cache
-def _native_pools() -> ThreadpoolController:
+def _prepared_libraries() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that the controller sees it)
 
+    # Once glibc has seen a block this large freed, it reuses smaller ones. Until then it maps new pages for
+    # every image, and threads wait for each other to do so.
+    np.empty(31 * 2**20, np.uint8)
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -44,14 +60,14 @@ def thread_map(
     function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> Iterator[Result]:
     """`map` on every core, in order, with BLAS held to one thread a worker."""
-    if len(items) == 1:
-        yield function(items[0])
+    if is_worker() or (len(items) == 1 and thread_count() > 1):
+        yield from map(function, items)
         return
-    with (
-        _native_pools().limit(limits=1),
-        ThreadPoolExecutor(thread_count()) as pool,
-        progress(label, len(items)) as bar,
-    ):
-        for result in pool.map(function, items):
-            bar.update()
-            yield result
+    pool = ThreadPoolExecutor(thread_count(), initializer=become_worker)
+    try:
+        with _prepared_libraries().limit(limits=1), progress(label, len(items)) as bar:
+            for result in pool.map(function, items):
+                bar.update()
+                yield result
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # an interrupt must not wait for long items

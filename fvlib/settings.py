@@ -23,17 +23,21 @@ class Settings:
     votes: int = _whole(7, 4, 7)
     directions: int = _whole(4, 1, 16)
     sequence_length: int = _whole(11, 1, 39)
+    patch_step: int = _whole(1, 1, 5)
+    step_loss: bool = False
     steps: int = _whole(10_000, 1)
     validate_every: int = _whole(250, 1)
     validation_pixels: int = _whole(5000, 5)
     sweep_lengths: tuple[int, ...] = _whole((3, 5, 7, 9, 11, 13, 15), 1, 39)
     sweep_steps: int = _whole(250, 1)
     sweep_fingers: int = _whole(50, 2)
+    sweep_images: int = _whole(200, 4)
     threshold_images: int = _whole(200, 4)
     matcher: str = ""  # empty: the method's own
     max_shift: tuple[int, ...] = _whole((), 0)  # empty: the matcher's own
     timing_images: int = _whole(10, 1)
     halves: int = _whole(20, 1)
+    seeds: int = _whole(1, 1, 100)
 
     def __post_init__(self) -> None:
         for name, values in (

@@ -1,18 +1,21 @@
 """The five stages that notebooks and commands share: regions, fit, encode, score and rates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.data.dataset import Dataset, Sample, sessions_of
+from fvlib.data.dataset import Dataset, Sample, fingers_of
 from fvlib.data.loading import load_dataset
 from fvlib.data.splits import samples_of, subset
 from fvlib.errors import InputError, require_choice
-from fvlib.evaluation.protocols import Scores, protocol_scores
-from fvlib.evaluation.rates import d_prime, eer
+from fvlib.evaluation.measures import error_rates
+from fvlib.evaluation.protocols import protocol_scores
+from fvlib.evaluation.scores import Scores
+from fvlib.evaluation.trials import spread_over_sessions
 from fvlib.learning.model import Provenance
+from fvlib.methods import get_method
 from fvlib.methods.matchers import MATCHERS
 from fvlib.methods.method import Codes, Method
 from fvlib.regions.batch import Regions, extract_regions, failures
@@ -61,11 +64,32 @@ def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
     return regions(study, part, method.shape, method.unrolled)
 
 
+def sweep_regions(study: Study, part: str) -> Regions:
+    """The few regions of a sweep: about `sweep_images`, spread over at most `sweep_fingers` fingers."""
+    rois = regions(study, part)
+    fingers = fingers_of(rois.samples)[: study.settings.sweep_fingers]
+    each = max(2, study.settings.sweep_images // len(fingers))
+    return rois.of_samples(spread_over_sessions(rois.of_fingers(fingers).samples, each))
+
+
 def fit(study: Study, method: Method) -> Any:
     """Train a method that learns. It never sees a test finger."""
     if method.fit is None:
         return None
     return method.fit(regions_for(study, method, "train"), regions_for(study, method, "validation"))
+
+
+def short_run(study: Study, part: str, recurrent: bool = True, **changes: Any) -> Templates:
+    """The unsupervised SCNN-LSTM's codes of `sweep_regions`, after `sweep_steps` with changed settings."""
+    from fvlib.learning import fitting  # which imports torch
+
+    settings, parts = (
+        replace(study.settings, **changes),
+        (regions(study, "train"), regions(study, "validation")),
+    )
+    cnn, examples = fitting.fit_cnn(*parts, settings).cnn, fitting.examples(*parts, settings)
+    model = fitting.fit_directions(cnn, *examples, replace(settings, steps=settings.sweep_steps), recurrent)
+    return encode(get_method("scnn-lstm-unsupervised", settings), sweep_regions(study, part), model)
 
 
 def provenance(study: Study) -> Provenance:
@@ -102,20 +126,15 @@ def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
 
 def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
     """The distances of a protocol, within one session if it is named. A failed image matches nothing."""
-    if session is not None:
-        require_choice("session", session, sessions_of(templates.samples))
-    chosen = np.array([i for i, sample in enumerate(templates.samples) if session in (None, sample.session)])
-    codes, failed = templates.codes[chosen], np.array(list(map(bool, templates.reasons)))[chosen]
+    codes, failed = templates.codes, np.array(list(map(bool, templates.reasons)))
 
     def compare(gallery: IntArray, probes: IntArray) -> FloatArray:
         distances = method.distance(codes[gallery], codes[probes])
         return np.where(failed[gallery, None] | failed[probes], np.inf, distances)
 
-    return protocol_scores(protocol, [templates.samples[i] for i in chosen], compare)
+    return protocol_scores(protocol, templates.samples, compare, session)
 
 
 def rates(scores: Scores) -> dict[str, float]:
-    """The EER in percent, d′, and how many scores they rest on."""
-    rate = eer(scores.genuine, scores.impostor)
-    counts = {"genuine": len(scores.genuine), "impostor": len(scores.impostor)}
-    return {"eer_percent": 100 * rate, "d_prime": d_prime(rate), **counts}
+    """The EER in percent with its 95% interval, d′, and how many scores they rest on."""
+    return error_rates(scores)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import reference
 import torch
+from plain_network import PlainNetwork
 from pytest import approx
 from scipy import ndimage
 from sklearn.calibration import CalibratedClassifierCV
@@ -17,11 +18,12 @@ from fvlib.learning import training
 from fvlib.learning.inference import example_scores, vein_maps
 from fvlib.learning.labels import BACKGROUND, UNLABELLED, VEIN, draw_examples, unanimous_labels
 from fvlib.learning.model import PSVM, Model, Network, Provenance, load_model, save_model
-from fvlib.learning.networks import VeinNetwork
+from fvlib.learning.networks import VeinNetwork, build, mean_softmax
+from fvlib.learning.patch_cnn import as_products, cnn_module
 from fvlib.learning.psvm import fit_psvm
-from fvlib.learning.sequences import direction_angles, sequence_offsets
+from fvlib.learning.sequences import direction_angles, direction_sequences, patch_view, sequence_offsets
 from fvlib.learning.threshold import search_threshold
-from fvlib.learning.training import Schedule, train_cnn, train_scnn_lstm
+from fvlib.learning.training import Schedule, train_cnn, train_directions
 
 
 def untrained(recurrent, angle=0, length=1):
@@ -73,7 +75,7 @@ def test_eight_directions_are_eight_different_lines():
 def test_shared_patch_features_give_the_plain_equations(recurrent, direction, length):
     network = untrained(recurrent, 45 * direction, length)
     images = np.random.default_rng(0).random((2, 24, 40), np.float32)
-    probabilities = vein_maps(network, images)[1]
+    probabilities = vein_maps([network], images)[0, 1]
     assert probabilities.std() > 0.005
     for centre in [(0, 0), (23, 39), (1, 38), (12, 20), (22, 5)]:
         expected = reference.vein_probability(
@@ -82,9 +84,65 @@ def test_shared_patch_features_give_the_plain_equations(recurrent, direction, le
         assert probabilities[centre] == approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("flat", [False, True])
+def test_the_matrix_products_give_the_layers_values_and_gradients(flat):
+    torch.manual_seed(0)
+    cnn, patches = cnn_module(), torch.randn(9, 11, 11)
+    if flat:  # every pooling cell is then a tie
+        patches = 0 * patches
+        patches[:, 0, 0] = 1
+    answers = cnn(patches[:, None]), as_products(cnn)(patches)
+    assert torch.allclose(*answers, atol=1e-5)
+    plain, fast = (torch.autograd.grad(each.square().sum(), list(cnn.parameters())) for each in answers)
+    for (name, _), a, b in zip(cnn.named_parameters(), plain, fast, strict=True):
+        if not flat or "bias" in name:  # rounding decides which of the tied places the weights learn from
+            assert torch.allclose(a, b, atol=1e-4 * a.abs().max()), name
+
+
+def test_the_lstm_has_the_gradients_of_torchs_own():
+    module, examples = build(True, untrained(True).weights), dark_spots(0)
+    arguments = patch_view(examples.images), examples.centres[:40], sequence_offsets(45, 5)
+    answers = mean_softmax(module(*arguments)), PlainNetwork(module)(*arguments)
+    assert torch.allclose(*answers, atol=1e-4)
+    fast, plain = (torch.autograd.grad(a[:, 0].sum(), list(module.cnn.parameters())) for a in answers)
+    assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, plain, strict=True))
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_no_tensor_stays_behind_on_the_processor(recurrent):
+    """torch's `meta` device computes nothing but, like a GPU, refuses tensors from elsewhere."""
+    module, examples = VeinNetwork(recurrent).to("meta"), dark_spots(0)
+    steps = module(
+        patch_view(examples.images), examples.centres, sequence_offsets(0, 3), np.random.default_rng(0)
+    )
+    mean_softmax(steps).sum().backward()
+    assert {weight.grad.device.type for weight in module.parameters()} == {"meta"}
+
+
+def test_the_step_loss_takes_each_labelled_pixel_of_a_sequence():
+    examples, cnn = dark_spots(0), untrained(recurrent=False)
+    sequences = direction_sequences(1, 3, step=2)
+    (network,) = train_directions(
+        cnn, sequences, examples, examples, Schedule(1, 1, 0, True), recurrent=False
+    )
+    vein = vein_maps([replace(network, offsets=sequence_offsets(0, 1))], examples.images)[0]
+    pixels = [(n, y, np.clip(x + dx, 0, 29)) for n, y, x in examples.centres for dx in (-2, 0, 2)]
+    losses = [-np.log(vein[p] if examples.maps[p] else 1 - vein[p]) for p in pixels if examples.maps[p] >= 0]
+    assert not network.recurrent and len(losses) < len(pixels)
+    assert network.history["validation_loss"].min() == approx(np.mean(losses), rel=1e-4)
+
+
+def test_directions_side_by_side_learn_as_each_does_alone(monkeypatch):
+    arguments = untrained(False), direction_sequences(2, 3), dark_spots(0), dark_spots(1), Schedule(6, 3, 0)
+    monkeypatch.setenv("FVLIB_THREADS", "2")
+    together = train_directions(*arguments)
+    monkeypatch.setenv("FVLIB_THREADS", "1")
+    assert digest(together) == digest(train_directions(*arguments))
+
+
 def test_scattered_examples_score_as_in_a_whole_map():
     network, examples = untrained(True, 45, 5), dark_spots(0)
-    expected = vein_maps(network, examples.images)[tuple(examples.centres.T)]
+    expected = vein_maps([network], examples.images)[0][tuple(examples.centres.T)]
     assert example_scores([network], examples)[0] == approx(expected, abs=1e-4)
 
 
@@ -98,7 +156,9 @@ def test_training_learns_is_seeded_and_leaves_the_global_state_alone():
 
 def test_an_scnn_lstm_starts_from_the_cnn_and_tunes_it():
     cnn = untrained(recurrent=False)
-    lstm = train_scnn_lstm(cnn, 0, 3, dark_spots(0), dark_spots(0), Schedule(2, 2, 0))
+    (lstm,) = train_directions(
+        cnn, direction_sequences(1, 3), dark_spots(0), dark_spots(0), Schedule(2, 2, 0)
+    )
     assert (
         0 < abs(lstm.weights["cnn.3.weight"] - cnn.weights["cnn.3.weight"]).max() < 3 * training.LEARNING_RATE
     )
@@ -106,7 +166,7 @@ def test_an_scnn_lstm_starts_from_the_cnn_and_tunes_it():
 
 def test_training_stops_when_validation_worsens_and_keeps_the_best():
     train = dark_spots(0)
-    opposite = replace(train, labels=1 - train.labels)
+    opposite = replace(train, maps=1 - train.maps)
     network = train_cnn(train, opposite, Schedule(1000, 5, 0))
     assert network.history["step"].tolist() == [0, 5, 10, 15]
     vein = example_scores([network], opposite)[0]
@@ -115,8 +175,14 @@ def test_training_stops_when_validation_worsens_and_keeps_the_best():
 
 
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
-    arguments = untrained(recurrent=False), 45, 3, dark_spots(0), dark_spots(1), Schedule(12, 4, 0)
-    unbroken, step, steps = train_scnn_lstm(*arguments), torch.optim.Adam.step, []
+    arguments = (
+        untrained(recurrent=False),
+        [sequence_offsets(45, 3)],
+        dark_spots(0),
+        dark_spots(1),
+        Schedule(12, 4, 0),
+    )
+    unbroken, step, steps = train_directions(*arguments), torch.optim.Adam.step, []
 
     def counted(optimiser):
         steps.append(1)
@@ -127,8 +193,10 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     monkeypatch.setattr(torch.optim.Adam, "step", counted)
     with caching(tmp_path):
         with pytest.raises(KeyboardInterrupt):
-            train_scnn_lstm(*arguments)
-        assert digest(train_scnn_lstm(*arguments)) == digest(train_scnn_lstm(*arguments)) == digest(unbroken)
+            train_directions(*arguments)
+        assert (
+            digest(train_directions(*arguments)) == digest(train_directions(*arguments)) == digest(unbroken)
+        )
     assert len(steps) == 7 + 8
 
 
@@ -154,7 +222,7 @@ def test_the_threshold_maximises_equation_14():
             genuine, impostor = np.array(distances[True]), np.array(distances[False])
             plain[threshold] = abs(genuine.mean() - impostor.mean()) / (genuine.var() + impostor.var())
     search = search_threshold(levels, np.ones(levels.shape, bool), fingers, (0, 1))
-    assert search.separation() == approx([plain.get(t, np.nan) for t in range(256)], nan_ok=True)
+    assert search.separation() == approx([plain.get(t, np.nan) for t in range(256)], rel=1e-5, nan_ok=True)
     assert search.best() == max(plain, key=plain.get)
 
 

@@ -1,3 +1,6 @@
+import os
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import reference
@@ -7,6 +10,7 @@ from hypothesis import strategies as st
 import fvlib
 from fvlib.matching import correlation
 from fvlib.matching.hamming import best_alignment
+from fvlib.matching.sliding import distances_at_thresholds
 
 MATCHERS = [(fvlib.shifted_hamming, reference.equation_17, 1), (fvlib.miura_distance, reference.miura, 2)]
 each_matcher = pytest.mark.parametrize(("matcher", "equation", "sides"), MATCHERS)
@@ -17,13 +21,15 @@ def plain(equation, gallery, probes, max_shift):
 
 
 @each_matcher
+@pytest.mark.parametrize("device", ["cpu", "cpu:0"])  # naming a device in full takes the GPU's path
 @given(data=st.data())
-def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, data):
+def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, data):
     shape = data.draw(st.tuples(st.integers(1, 9), st.integers(1, 14)))
     max_shift = data.draw(st.tuples(*(st.integers(0, (size - 1) // sides) for size in shape)))
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
-    gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 19))
-    assert matcher(gallery, probes, max_shift).tolist() == plain(equation, gallery, probes, max_shift)
+    gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 35))
+    with patch.dict(os.environ, FVLIB_DEVICE=device):
+        assert matcher(gallery, probes, max_shift).tolist() == plain(equation, gallery, probes, max_shift)
 
 
 @each_matcher
@@ -42,6 +48,30 @@ def test_tiles_land_in_their_places(matcher, equation, sides, monkeypatch):
     codes = np.random.default_rng(1).random((24, 7, 9)) < 0.4
     assert matcher(codes[:11], codes[11:], (1, 2)).tolist() == plain(equation, codes[:11], codes[11:], (1, 2))
     assert matcher(codes[:0], codes, (1, 2)).shape == (0, 24)
+
+
+@given(data=st.data())
+def test_lowering_the_threshold_gives_equation_17_at_each(data):
+    shape = data.draw(st.tuples(st.integers(1, 12), st.integers(1, 24)))
+    max_shift = data.draw(st.tuples(*(st.integers(0, size - 1) for size in shape)))
+    thresholds = np.array(
+        sorted(data.draw(st.sets(st.integers(0, 255), min_size=1, max_size=8)), reverse=True)
+    )
+    levels = np.random.default_rng(data.draw(st.integers(0, 999))).integers(
+        256, size=(3, *shape), dtype=np.uint8
+    )
+    expected = [fvlib.shifted_hamming(levels[:1] > t, levels > t, max_shift)[0] for t in thresholds]
+    assert (
+        pytest.approx(np.array(expected))
+        == distances_at_thresholds(levels[0], levels, thresholds, max_shift).T
+    )
+
+
+def test_counts_of_a_large_code_do_not_overflow():
+    levels = np.stack([np.full((200, 200), 9, np.uint8), np.zeros((200, 200), np.uint8)])
+    assert distances_at_thresholds(levels[0], levels, np.array([9, 5]), (1, 1)) == pytest.approx(
+        np.array([[0, 0], [0, 1]])
+    )
 
 
 def test_the_best_alignment_undoes_a_shift():

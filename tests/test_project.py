@@ -16,7 +16,8 @@ from fvlib.settings import Settings
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 LAYERS = [
-    *("errors", "arrays", "progress", "parallel", "storage", "cache", "settings"),
+    *("errors", "arrays", "progress", "parallel", "device", "storage", "cache", "cluster", "tiles"),
+    "settings",
     *("data", "regions", "veins", "matching", "evaluation", "learning", "methods", "stages", "experiments"),
     *PRESENTATION,
 ]
@@ -34,7 +35,9 @@ def test_the_conda_environment_follows_pyproject():
     wanted = {*project["dependencies"], *project["optional-dependencies"]["test"]}
     listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     listed = {
-        entry.replace("pytorch", "torch").replace("py-opencv", "opencv-python-headless")
+        entry.replace("pytorch", "torch")
+        .replace("py-opencv", "opencv-python-headless")
+        .replace("distributed", "dask[distributed]")
         for entry in listed
         if isinstance(entry, str)
     }

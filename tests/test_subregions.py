@@ -51,7 +51,8 @@ def test_local_distances_are_the_papers_equations(data):
 
 @pytest.mark.parametrize("shape", [(83, 221), (90, 201)])
 def test_at_the_papers_sizes_and_across_tiles(shape, monkeypatch):
-    monkeypatch.setattr(subregion, "TILE", 2)
+    monkeypatch.setattr(subregion, "RUN", 2)
+    monkeypatch.setattr(subregion, "SIDE", 2)
     rng, windows = np.random.default_rng(0), [(50, 110), (30, 50)]
     gallery, probes = (
         random_features(rng, [40, 0], shape, (2, 8)),

@@ -1,5 +1,7 @@
 """The `fvlib` command and its options."""
 
+import atexit
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -24,6 +26,8 @@ Profile = Annotated[str | None, Option(help="quick or paper. Default: quick on s
 Roi = Annotated[str | None, Option(help="traced (the default), traced-plain or kumar-zhou.")]
 Cropped = Annotated[bool, Option("--cropped", help="The images are finger regions already.")]
 Seed = Annotated[int | None, Option(help="Seed for training. Default: 0.")]
+Device = Annotated[str | None, Option(help="A torch device, such as cuda or cpu. Default: the best present.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 
 
@@ -38,6 +42,8 @@ def reproduce(
     roi: Roi = None,
     cropped: Cropped = False,
     seed: Seed = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Run the notebooks, and write every figure and table.
@@ -53,9 +59,11 @@ def reproduce(
         zip(words[1::3], words[2::3], strict=True)
     )
 
+    from fvlib.commands.placement import running_on
     from fvlib.commands.reproduce import reproduce, summary
 
-    folder = reproduce(dataset, profile, out, changes, paper)
+    with running_on(device, scheduler):
+        folder = reproduce(dataset, profile, out, changes, paper)
     print(summary(folder, as_json))
 
 
@@ -87,13 +95,17 @@ def evaluate(
     seed: Seed = None,
     model: Annotated[Path | None, Option(help="Use this earlier run's models instead of training.")] = None,
     cache: Annotated[Path | None, Option(help="Keep results and checkpoints here for the next call.")] = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Measure the error rates of methods on a database."""
     from fvlib.commands.evaluate import evaluate, summary
+    from fvlib.commands.placement import running_on
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
-    results = evaluate(dataset, method or [], paper, protocol, fingers, profile, model, cache, changes)
+    with running_on(device, scheduler):
+        results = evaluate(dataset, method or [], paper, protocol, fingers, profile, model, cache, changes)
     print(json.dumps(results, indent=1) if as_json else summary(results))
 
 
@@ -140,5 +152,8 @@ def one_line_errors() -> Iterator[None]:
 
 
 def main() -> None:
+    # The libraries' objects last until the end, and searching them for garbage takes a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with one_line_errors():
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fvlib", standalone_mode=False))

@@ -1,14 +1,14 @@
 """Which images are compared with which."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import cycle
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.data.dataset import Sample, finger_numbers, fingers_of, sessions_of
 from fvlib.errors import InputError, require_choice
+from fvlib.evaluation.scores import Scores
 from fvlib.parallel import spans
 from fvlib.progress import progress
 
@@ -17,18 +17,7 @@ ACROSS_SESSIONS = ("two-session", "cross-pairs")
 STRIP = 128  # gallery images at a time; within one set of images, half of a strip's first block is wasted
 
 Compare = Callable[[IntArray, IntArray], FloatArray]
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Distances between images of one finger, and of different fingers. A failure is infinite."""
-
-    genuine: FloatArray
-    impostor: FloatArray
-
-
-def pooled(parts: Sequence[Scores]) -> Scores:
-    return Scores(np.concatenate([p.genuine for p in parts]), np.concatenate([p.impostor for p in parts]))
+Block = tuple[IntArray, IntArray, FloatArray]  # gallery, probes and their distances
 
 
 def default_protocol(samples: Sequence[Sample]) -> str:
@@ -37,30 +26,43 @@ def default_protocol(samples: Sequence[Sample]) -> str:
     return "two-session" if len(visits) > len(fingers_of(samples)) else "all-pairs"
 
 
-def protocol_scores(protocol: str, samples: Sequence[Sample], compare: Compare) -> Scores:
+def protocol_scores(
+    protocol: str, samples: Sequence[Sample], compare: Compare, only_session: str | None = None
+) -> Scores:
     """Run a protocol. `compare(gallery, probes)` takes indices into `samples` and gives their distances.
 
     The two protocols across sessions enrol the first session, and probe with all later ones.
     """
     require_choice("protocol", protocol, PROTOCOLS)
-    finger = finger_numbers(samples)
-    sessions = sessions_of(samples)
-    session = np.array([sessions.index(sample.session) for sample in samples])
-    if protocol in ("all-pairs", "one-session"):
-        group = session if protocol == "one-session" else np.zeros_like(session)
-        sets = [np.flatnonzero(group == number) for number in np.unique(group)]
-        scores = pooled([part for members in sets for part in _unordered_pairs(members, finger, compare)])
-    elif len(sessions) < 2:
+    finger, sessions = finger_numbers(samples), sessions_of(samples)
+    if only_session is not None:
+        require_choice("session", only_session, sessions)
+    session = np.array([sample.session for sample in samples])
+    sets = [np.flatnonzero(session == name) for name in sessions if only_session in (None, name)]
+    if protocol not in ACROSS_SESSIONS:
+        sets = sets if protocol == "one-session" else [np.sort(np.concatenate(sets))]
+        count = sum(len(members) * (len(members) - 1) // 2 for members in sets)
+        blocks = (block for members in sets for block in _within(members, compare))
+        return _collect(blocks, count, samples, unordered=True)
+    if len(sets) < 2:
         raise InputError(f"the {protocol} protocol needs two sessions, and there is one; use all-pairs")
-    else:
-        gallery, probes = np.flatnonzero(session == 0), np.flatnonzero(session > 0)
-        distances, enrolled = compare(gallery, probes), finger[gallery]
-        if protocol == "two-session":
-            distances = np.stack([distances[enrolled == f].min(axis=0) for f in np.unique(enrolled)])
-            enrolled = np.unique(enrolled)
-        same = enrolled[:, None] == finger[probes]
-        scores = Scores(distances[same], distances[~same])
-    return scores
+    gallery, probes, nearest = sets[0], np.sort(np.concatenate(sets[1:])), protocol == "two-session"
+    count = len(np.unique(finger[gallery]) if nearest else gallery) * len(probes)
+    return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
+
+
+def strictest_protocol(samples: Sequence[Sample]) -> str:
+    """The one with single images on both sides, across sessions if the samples allow it."""
+    return "all-pairs" if protocol_obstacle("cross-pairs", samples) else "cross-pairs"
+
+
+def protocol_obstacle(protocol: str, samples: Sequence[Sample]) -> str:
+    """Why `check_protocol` would raise, or nothing."""
+    try:
+        check_protocol(protocol, samples)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
 def enrolment_note(protocol: str, samples: Sequence[Sample]) -> str:
@@ -87,20 +89,72 @@ def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
             f"{len(absent)} fingers, such as {absent[0]!r}, have no image in the first session, {first!r}; "
             "number each finger's visits 1, 2, …, or use all-pairs"
         )
-    few = {(s.finger, s.session, parity): s for parity, s in zip(cycle((0, 1)), samples)}
-    scores = protocol_scores(protocol, list(few.values()), lambda a, b: np.zeros((len(a), len(b))))
+    # Whether any pair exists depends only on the patterns of visits, and two fingers of each show it.
+    visits: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        visits[sample.finger][sample.session].append(sample)
+    alike = defaultdict(list)
+    for finger in visits.values():
+        pattern = frozenset((session, len(images) > 1) for session, images in finger.items())
+        alike[pattern].append([sample for images in finger.values() for sample in images[:2]])
+    scores = dry_run(
+        protocol, [sample for fingers in alike.values() for few in fingers[:2] for sample in few]
+    )
     if not len(scores.genuine):
         raise InputError(f"no genuine pairs under the {protocol} protocol; add images of the same fingers")
     if not len(scores.impostor):
         raise InputError(f"no impostor pairs under the {protocol} protocol; add another finger")
 
 
-def _unordered_pairs(members: IntArray, finger: IntArray, compare: Compare) -> Iterator[Scores]:
-    """Each pair once, with the earlier image as the gallery."""
-    with progress("comparing", len(members) * (len(members) - 1) // 2) as bar:
-        for strip in spans(len(members), STRIP):
-            gallery, probes = members[strip], members[strip.start :]
-            distances, later = compare(gallery, probes), gallery[:, None] < probes
-            same = finger[gallery][:, None] == finger[probes]
-            bar.update(int(later.sum()))
-            yield Scores(distances[later & same], distances[later & ~same])
+def dry_run(protocol: str, samples: Sequence[Sample]) -> Scores:
+    """A protocol's pairs, all at distance 0."""
+    return protocol_scores(protocol, samples, lambda gallery, probes: np.zeros((len(gallery), len(probes))))
+
+
+def _within(members: IntArray, compare: Compare) -> Iterator[Block]:
+    for strip in spans(len(members), STRIP):
+        gallery, probes = members[strip], members[strip.start :]
+        yield gallery, probes, compare(gallery, probes)
+
+
+def _across(
+    enrolled: IntArray, probes: IntArray, finger: IntArray, compare: Compare, nearest: bool
+) -> Iterator[Block]:
+    """In strips of whole fingers. With `nearest`, a finger's first image stands for all of them."""
+    fingers = np.unique(finger[enrolled])
+    for strip in spans(len(fingers), max(1, 2 * STRIP * len(fingers) // len(enrolled))):
+        gallery = enrolled[np.isin(finger[enrolled], fingers[strip])]
+        distances = compare(gallery, probes)
+        if nearest:
+            rows = [finger[gallery] == number for number in fingers[strip]]
+            gallery, distances = (
+                gallery[np.argmax(rows, axis=1)],
+                np.stack([distances[r].min(0) for r in rows]),
+            )
+        yield gallery, probes, distances
+
+
+def _collect(blocks: Iterable[Block], count: int, samples: Sequence[Sample], unordered: bool) -> Scores:
+    """Impostor scores fill one array from its start and genuine ones from its end, so none is held twice.
+
+    Of an unordered pair, the earlier image is the gallery.
+    """
+    finger, index = finger_numbers(samples), np.min_scalar_type(len(samples))
+    distances, pairs = np.empty(count), np.empty((count, 2), index)
+    front, back = 0, count
+    with progress("comparing", count) as bar:
+        for gallery, probes, block in blocks:
+            same = finger[gallery, None] == finger[probes]
+            wanted = gallery[:, None] < probes if unordered else True
+            images = np.broadcast_arrays(gallery[:, None].astype(index), probes.astype(index))
+            impostor, genuine = wanted & ~same, wanted & same
+            start, front = front, front + int(impostor.sum())
+            stop, back = back, back - int(genuine.sum())
+            for kind, place, step in ((impostor, slice(start, front), 1), (genuine, slice(back, stop), -1)):
+                distances[place] = block[kind][::step]
+                pairs[place, 0], pairs[place, 1] = (side[kind][::step] for side in images)
+            bar.update(front - start + stop - back)
+    genuine_distances, genuine_pairs = distances[front:][::-1].copy(), pairs[front:][::-1].copy()
+    return Scores(
+        genuine_distances, distances[:front], genuine_pairs, pairs[:front], tuple(samples), unordered
+    )

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike
 from fvlib.arrays import FloatArray
 from fvlib.errors import InputError
 
+LARGEST = float(np.finfo(np.float64).max)
+
 
 def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """The equal error rate, as a fraction.
@@ -33,9 +35,27 @@ def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
 def errors_at_eer(genuine: ArrayLike, impostor: ArrayLike) -> tuple[int, int]:
     """How many genuine scores are rejected and impostor ones accepted, at the threshold nearest the EER."""
     genuine, impostor = _sorted(genuine, impostor)
-    rates = (_rates_at(genuine, impostor, t) for t in _around_crossing(genuine, impostor))
-    far, frr = min(rates, key=lambda pair: float(abs(pair[0] - pair[1])))
+    far, frr = _rates_at(genuine, impostor, _nearest_crossing(genuine, impostor))
     return round(float(frr) * len(genuine)), round(float(far) * len(impostor))
+
+
+def eer_threshold(genuine: ArrayLike, impostor: ArrayLike) -> float:
+    """The threshold nearest the EER. It lies half way to the next distance, so in the middle of any gap."""
+    genuine, impostor = _sorted(genuine, impostor)
+    threshold = _nearest_crossing(genuine, impostor)
+    later = np.concatenate(
+        [s[np.searchsorted(s, threshold, side="right") :][:1] for s in (genuine, impostor)]
+    )
+    following = later.min(initial=np.inf)
+    if threshold == -np.inf:
+        return float(np.nextafter(following, -np.inf))
+    return float((threshold + following) / 2 if following < np.inf else min(threshold, LARGEST))
+
+
+def rates_at(genuine: ArrayLike, impostor: ArrayLike, threshold: float) -> tuple[float, float]:
+    """FAR and FRR at a threshold."""
+    far, frr = _rates_at(*_sorted(genuine, impostor), threshold)
+    return float(far), float(frr)
 
 
 def d_prime(equal_error_rate: float) -> float:
@@ -85,6 +105,12 @@ def operating_point(
     return float(reached), float(frr)
 
 
+def _nearest_crossing(genuine: FloatArray, impostor: FloatArray) -> float:
+    return min(
+        _around_crossing(genuine, impostor), key=lambda t: abs(np.subtract(*_rates_at(genuine, impostor, t)))
+    )
+
+
 def _around_crossing(genuine: FloatArray, impostor: FloatArray) -> tuple[float, float]:
     """The last distance before FAR reaches FRR and the first after, found without a curve in memory."""
 
@@ -103,16 +129,17 @@ def _around_crossing(genuine: FloatArray, impostor: FloatArray) -> tuple[float, 
 def _rates_at(
     genuine: FloatArray, impostor: FloatArray, threshold: ArrayLike
 ) -> tuple[FloatArray, FloatArray]:
-    finite = np.minimum(threshold, np.finfo(np.float64).max)
+    finite = np.minimum(threshold, LARGEST)
     accepted = [np.searchsorted(scores, finite, side="right") for scores in (genuine, impostor)]
     return accepted[1] / len(impostor), (len(genuine) - accepted[0]) / len(genuine)
 
 
 def _sorted(genuine: ArrayLike, impostor: ArrayLike) -> tuple[FloatArray, FloatArray]:
-    both = np.sort(np.asarray(genuine, np.float64), None), np.sort(np.asarray(impostor, np.float64), None)
+    both = [np.ravel(np.asarray(scores, np.float64)) for scores in (genuine, impostor)]
+    both = [scores if (scores[:-1] <= scores[1:]).all() else np.sort(scores) for scores in both]
     for kind, scores in zip(("genuine", "impostor"), both, strict=True):
         if not len(scores):
             raise InputError(f"there are no {kind} scores; an error rate needs both kinds")
         if np.isnan(scores[-1]) or scores[0] == -np.inf:
             raise InputError(f"the {kind} scores hold NaN or -inf; mark a failure to acquire with inf")
-    return both
+    return both[0], both[1]

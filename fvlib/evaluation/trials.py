@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.data.dataset import DIGITS, HANDS, Sample, finger_numbers, in_order
-from fvlib.evaluation.protocols import Scores
+from fvlib.evaluation.scores import Scores, scores_of_pairs
 
 Halves = tuple[BoolArray, BoolArray]  # which trials train, and which test
 
@@ -42,17 +43,22 @@ class Trials:
         """The two fingers of each pair, as numbers."""
         return finger_numbers(self.samples)[self.pairs]
 
-    @property
+    @cached_property
     def genuine(self) -> BoolArray:
         return np.equal(*self.fingers.T)
 
     def scores(self, method: str) -> Scores:
-        same = self.genuine
-        return Scores(self.distances[method][same], self.distances[method][~same])
+        return self.scores_from(self.distances[method])
+
+    def scores_from(self, distances: FloatArray) -> Scores:
+        """Any other distances of these pairs."""
+        return scores_of_pairs(distances, self.pairs, self.genuine, self.samples, unordered=True)
 
     def among(self, chosen: BoolArray) -> "Trials":
         """The trials between chosen samples."""
-        kept = chosen[self.pairs].all(axis=1)
+        return self.where(chosen[self.pairs[:, 0]] & chosen[self.pairs[:, 1]])
+
+    def where(self, kept: BoolArray) -> "Trials":
         return Trials(self.samples, self.pairs[kept], {k: v[kept] for k, v in self.distances.items()})
 
 

@@ -9,9 +9,9 @@ from fvlib.learning.inference import enhance, example_scores
 from fvlib.learning.labels import PER_CLASS, Examples, draw_examples, label_regions
 from fvlib.learning.model import Model, Network
 from fvlib.learning.psvm import fit_psvm
-from fvlib.learning.sequences import direction_angles
+from fvlib.learning.sequences import direction_sequences
 from fvlib.learning.threshold import ThresholdSearch, search_threshold
-from fvlib.learning.training import Schedule, train_cnn, train_scnn_lstm
+from fvlib.learning.training import Schedule, train_cnn, train_directions
 from fvlib.matching.hamming import PAPER_SHIFT
 from fvlib.regions.batch import Regions
 from fvlib.settings import Settings, eq_17_settings
@@ -29,19 +29,19 @@ def examples(train: Regions, validation: Regions, settings: Settings) -> tuple[E
 
 
 def schedule(settings: Settings) -> Schedule:
-    return Schedule(settings.steps, settings.validate_every, settings.seed)
+    return Schedule(settings.steps, settings.validate_every, settings.seed, settings.step_loss)
 
 
 def fit_cnn(train: Regions, validation: Regions, settings: Settings) -> Model:
     return Model(train_cnn(*examples(train, validation, settings), schedule(settings)))
 
 
-def fit_directions(cnn: Network, train: Examples, validation: Examples, settings: Settings) -> Model:
+def fit_directions(
+    cnn: Network, train: Examples, validation: Examples, settings: Settings, recurrent: bool = True
+) -> Model:
     """One SCNN-LSTM a direction, and the P-SVM that joins them."""
-    lstms = tuple(
-        train_scnn_lstm(cnn, angle, settings.sequence_length, train, validation, schedule(settings))
-        for angle in direction_angles(settings.directions)
-    )
+    sequences = direction_sequences(settings.directions, settings.sequence_length, settings.patch_step)
+    lstms = train_directions(cnn, sequences, train, validation, schedule(settings), recurrent)
     return Model(cnn, lstms, fit_psvm(example_scores(lstms, validation), validation.labels))
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.cache import cached
 from fvlib.errors import InputError
+from fvlib.tiles import by_images
 from fvlib.veins.baselines import BASELINES, segment
 
 VEIN, BACKGROUND, UNLABELLED = 1, 0, -1
@@ -19,11 +19,15 @@ class Examples:
     """Labelled pixels of some regions, in random order, with as many vein as background."""
 
     images: FloatArray
+    maps: IntArray  # every pixel's label
     centres: IntArray  # rows of (image, y, x)
-    labels: IntArray
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.centres)
+
+    @property
+    def labels(self) -> IntArray:
+        return self.maps[tuple(self.centres.T)]
 
 
 def unanimous_labels(share: FloatArray, masks: BoolArray, votes: int = len(BASELINES)) -> IntArray:
@@ -33,9 +37,12 @@ def unanimous_labels(share: FloatArray, masks: BoolArray, votes: int = len(BASEL
     return np.select(agreed, [VEIN, BACKGROUND], UNLABELLED).astype(np.int8)
 
 
-@cached
 def label_regions(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
     """Run the baselines and take their vote."""
+    return by_images(_labels, (images, masks), votes, label="labels")
+
+
+def _labels(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
     return unanimous_labels(
         np.mean([segment(images, name, masks) for name in BASELINES], axis=0), masks, votes
     )
@@ -54,4 +61,4 @@ def draw_examples(images: FloatArray, labels: IntArray, per_class: int, rng: np.
     if len(pixels) < 10:
         raise InputError(f"the baselines agree on only {len(pixels) // 2} vein pixels; set votes to 6")
     centres = np.stack(np.unravel_index(pixels, labels.shape), axis=1)
-    return Examples(images, centres, labels.ravel()[pixels].astype(np.int64))
+    return Examples(images, labels, centres)

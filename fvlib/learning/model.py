@@ -24,6 +24,10 @@ class Network:
     offsets: IntArray
     history: Arrays  # loss at each step; step, validation_loss and accuracy at each validation
 
+    @property
+    def recurrent(self) -> bool:
+        return any(name.startswith("lstm.") for name in self.weights)
+
     def to_arrays(self) -> Arrays:
         return nest(weights=self.weights, history=self.history) | {"offsets": self.offsets}
 

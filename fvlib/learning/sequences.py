@@ -20,6 +20,11 @@ def sequence_offsets(angle: float, length: int) -> IntArray:
     return np.rint((np.arange(length) - length // 2)[:, None] * heading / abs(heading).max()).astype(np.int64)
 
 
+def direction_sequences(directions: int, length: int, step: int = 1) -> list[IntArray]:
+    """The offsets along each direction, `step` pixels apart."""
+    return [step * sequence_offsets(angle, length) for angle in direction_angles(directions)]
+
+
 def patch_view(images: FloatArray) -> FloatArray:
     """The patch around each pixel of the standardised images, as a view (images, y, x, 11, 11)."""
     spread = np.maximum(images.std(axis=(1, 2), keepdims=True), 1e-6)

@@ -8,8 +8,9 @@ import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.cache import cached
-from fvlib.matching.hamming import shifted_hamming
-from fvlib.progress import progress
+from fvlib.matching.correlation import check_shift
+from fvlib.matching.sliding import distances_at_thresholds
+from fvlib.parallel import thread_map
 
 UNSUPERVISED = 127  # round(255 P) > 127 is P > 0.5
 VEIN_SHARE = (0.05, 0.60)  # J grows without limit as codes empty or fill, so only these thresholds compete
@@ -61,15 +62,19 @@ def search_threshold(
 def _moments(
     levels: IntArray, masks: BoolArray, fingers: list[str], max_shift: Shape, wanted: BoolArray
 ) -> FloatArray:
-    same = np.equal.outer(fingers, fingers)
-    kinds = np.triu(same, 1), np.triu(~same, 1)
+    same, thresholds = np.equal.outer(fingers, fingers), np.flatnonzero(wanted)[::-1]
+    counts = np.array([np.triu(kind, 1).sum() for kind in (same, ~same)])
     moments = np.full((2, 256, 2), np.nan)
-    if not all(kind.any() for kind in kinds):
+    if not counts.all() or not len(thresholds):
         return moments
-    with progress("threshold search", int(wanted.sum())) as bar:
-        for threshold in np.flatnonzero(wanted).tolist():
-            codes = binarise(levels, masks, threshold)
-            distances = shifted_hamming(codes, codes, max_shift)
-            moments[:, threshold] = np.transpose([(distances[k].mean(), distances[k].var()) for k in kinds])
-            bar.update()
+    check_shift(max_shift, levels.shape[1:], sides=1)
+    inside = levels * masks
+
+    def sums(first: int) -> FloatArray:
+        later = np.s_[first + 1 :]
+        distances = distances_at_thresholds(inside[first], inside[later], thresholds, max_shift)
+        return np.stack([distances, distances**2]).mT @ np.c_[same[first, later], ~same[first, later]]
+
+    means, squares = sum(thread_map(sums, range(len(levels) - 1), "threshold search")) / counts
+    moments[:, thresholds] = means, np.maximum(squares - means**2, 0)
     return moments

@@ -16,6 +16,7 @@ import scipy.fft
 from numpy.typing import ArrayLike, NDArray
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, as_binary
+from fvlib.device import matches_on_device
 from fvlib.errors import InputError
 from fvlib.parallel import spans, thread_count, thread_map
 
@@ -56,7 +57,7 @@ def all_pairs(
 ) -> FloatArray:
     """The (gallery, probes) matrix, computed tile by tile on every core."""
     side = max(1, min(256, TILE_PIXELS // (gallery.shape[1] * gallery.shape[2])))
-    threads = thread_count() if len(gallery) * len(probes) > 64 else 1
+    threads = thread_count() if len(gallery) * len(probes) > 64 and not matches_on_device() else 1
     row_pieces, column_pieces = (threads, 1) if len(gallery) >= len(probes) else (1, threads)
     tiles = [
         (rows, columns)
@@ -88,6 +89,10 @@ def best_shifts(
     Flat indices into `weights` (the first, on a tie) and correlations, both (gallery, probes).
     """
     dtype = np.float32 if period[0] * period[1] <= SINGLE_PRECISION_PIXELS else np.float64
+    if matches_on_device():
+        from fvlib.matching import on_device  # which imports torch
+
+        return on_device.best_shifts(gallery.astype(dtype), probes.astype(dtype), period, weights)
     along_y = _inverse_basis(period[0], weights.shape[0] // 2, dtype).transpose(0, 2, 1).copy()
     along_x = _inverse_basis(period[1], weights.shape[1] // 2, dtype)
     first, second = (_spectra(stack.astype(dtype), period) for stack in (gallery, probes))

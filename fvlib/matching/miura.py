@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fvlib.arrays import BoolArray, FloatArray, Shape
+from fvlib.device import matches_on_device
 from fvlib.matching.correlation import all_pairs, best_shifts, checked_stacks
+from fvlib.matching.sliding import best_windows
 
 MIURA_SHIFT = (6, 18)
 
@@ -31,11 +33,15 @@ def miura_distance(gallery: ArrayLike, probes: ArrayLike, max_shift: Shape = MIU
 def _tile(gallery: BoolArray, probes: BoolArray, max_shift: Shape) -> FloatArray:
     (rows, columns), (max_dy, max_dx) = gallery.shape[1:], max_shift
     centre = np.s_[:, max_dy : rows - max_dy, max_dx : columns - max_dx]
-    trimmed = np.zeros_like(gallery)
-    trimmed[centre] = gallery[centre]
-    where, shared = best_shifts(trimmed, probes, (rows, columns), np.ones((2 * max_dy + 1, 2 * max_dx + 1)))
+    if matches_on_device():
+        padded = np.pad(gallery[centre], ((0,), (max_dy,), (max_dx,)))
+        where, shared = best_shifts(
+            padded, probes, (rows, columns), np.ones((2 * max_dy + 1, 2 * max_dx + 1))
+        )
+    else:
+        where, shared = best_windows(gallery[centre], probes)
     in_window = _window_sums(probes, rows - 2 * max_dy, columns - 2 * max_dx).reshape(len(probes), -1)
-    total = trimmed.sum(axis=(1, 2))[:, None] + in_window[np.arange(len(probes)), where]
+    total = gallery[centre].sum(axis=(1, 2))[:, None] + in_window[np.arange(len(probes)), where]
     return 1 - 2 * shared / np.maximum(total, 1)
 
 

@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Shape, Stacked
-from fvlib.cache import cached
 from fvlib.errors import InputError
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.keypoints import pair_keypoints
 from fvlib.matching.windows import pack, window_distances
 from fvlib.parallel import spans, thread_count, thread_map
+from fvlib.tiles import tile_map
 from fvlib.veins.sift import Keypoints
 
 # The probe's windows. The gallery's are larger by the shift on every side.
 SHAPE_WINDOW, ORIENTATION_WINDOW, WINDOW_SHIFT = (50, 110), (30, 50), (5, 5)
 GLOBAL_SHIFT = (10, 20)
-TILE = 2000  # pairs
+SIDE = 512  # galleries and probes in a tile
+RUN = 2000  # pairs that a thread takes at a time
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,6 @@ class Features(Stacked):
     keypoints: Keypoints
 
 
-@cached
 def local_distances(
     gallery: Features,
     probes: Features,
@@ -47,6 +48,17 @@ def local_distances(
     global_shift : for pairs with no keypoints, or no window inside the codes, which are matched globally
     """
     _check(gallery.codes, probes.codes, pairs)
+    return _by_listed_pairs(_local_tile, gallery, probes, pairs, tuple(windows), max_shift, global_shift)
+
+
+def _local_tile(
+    gallery: Features,
+    probes: Features,
+    pairs: IntArray,
+    windows: Sequence[Shape],
+    max_shift: Shape,
+    global_shift: Shape,
+) -> FloatArray:
     shape = gallery.codes.shape[2:]
     packed = [_packed(gallery.codes[:, k], probes.codes[:, k]) for k in range(len(windows))]
 
@@ -61,17 +73,20 @@ def local_distances(
             columns.append(local)
         return np.stack(columns, axis=1)
 
-    return _in_tiles(match, pairs)
+    return _on_cores(match, pairs)
 
 
-@cached
 def global_distances(
     gallery: IntArray, probes: IntArray, pairs: IntArray, max_shift: Shape = GLOBAL_SHIFT
 ) -> FloatArray:
     """Eq. 13 on whole codes: the probe, trimmed by `max_shift` on every side, slides inside the gallery."""
     _check(gallery, probes, pairs)
+    return _by_listed_pairs(_global_tile, gallery, probes, pairs, max_shift)
+
+
+def _global_tile(gallery: IntArray, probes: IntArray, pairs: IntArray, max_shift: Shape) -> FloatArray:
     codes = _packed(gallery, probes)
-    return _in_tiles(lambda tile: _global(codes, gallery.shape[1:], tile, max_shift), pairs)
+    return _on_cores(lambda tile: _global(codes, gallery.shape[1:], tile, max_shift), pairs)
 
 
 def every_pair(gallery: int, probes: int) -> IntArray:
@@ -89,14 +104,31 @@ def _global(codes: tuple[IntArray, IntArray], shape: Shape, pairs: IntArray, max
 
 def _packed(gallery: IntArray, probes: IntArray) -> tuple[IntArray, IntArray]:
     planes = 1 if max(gallery.max(initial=0), probes.max(initial=0)) <= 1 else 3
-    first = pack(gallery.astype(np.uint8), planes)
-    return first, first if probes is gallery else pack(probes.astype(np.uint8), planes)
+    return pack(gallery.astype(np.uint8), planes), pack(probes.astype(np.uint8), planes)
 
 
-def _in_tiles(match: Callable[[IntArray], FloatArray], pairs: IntArray) -> FloatArray:
-    tiles = spans(len(pairs), TILE, thread_count() if len(pairs) > 16 else 1) or [slice(0)]
+def _by_listed_pairs(
+    function: Callable[..., FloatArray], gallery: Any, probes: Any, pairs: IntArray, *arguments: object
+) -> FloatArray:
+    """In tiles that each hold the pairs of a few galleries and a few probes, and only those images."""
+    block = pairs[:, 0] // SIDE * len(probes) + pairs[:, 1] // SIDE
+    order = np.argsort(block, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
+
+    def tile(group: IntArray) -> tuple:
+        (rows, first), (columns, second) = (np.unique(side, return_inverse=True) for side in pairs[group].T)
+        return gallery[rows], probes[columns], np.stack([first, second], axis=1), *arguments
+
+    results = np.concatenate(list(tile_map(function, map(tile, groups), len(groups), "matching")))
+    distances = np.empty_like(results)
+    distances[order] = results
+    return distances
+
+
+def _on_cores(match: Callable[[IntArray], FloatArray], pairs: IntArray) -> FloatArray:
+    tiles = spans(len(pairs), RUN, thread_count() if len(pairs) > 16 else 1) or [slice(0)]
     return np.concatenate(
-        list(thread_map(lambda tile: match(np.ascontiguousarray(pairs[tile], np.int64)), tiles, "matching"))
+        list(thread_map(lambda tile: match(np.ascontiguousarray(pairs[tile], np.int64)), tiles))
     )
 
 

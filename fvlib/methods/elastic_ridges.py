@@ -1,15 +1,13 @@
 """The project's own method: ridge features of the unrolled finger, matched elastically."""
 
-from functools import partial
-
 import numpy as np
 
 from fvlib.arrays import BoolArray, IntArray
-from fvlib.cache import cached
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.elastic import ELASTIC_SHIFT, elastic_distances
 from fvlib.methods.method import Method
 from fvlib.settings import Settings
+from fvlib.tiles import by_pairs
 from fvlib.veins.ridges import RIDGE_SHAPE, ridge_templates
 
 NAME = "elastic-ridges"
@@ -22,7 +20,7 @@ def method(settings: Settings) -> Method:
     return Method(
         NAME,
         encode=lambda regions, _: ridge_templates(regions.images, regions.masks),
-        distance=partial(cached(elastic_distances), max_shift=(rows, columns)),
+        distance=lambda gallery, probes: by_pairs(elastic_distances, gallery, probes, (rows, columns)),
         shape=RIDGE_SHAPE,
         matcher="elastic",
         max_shift=(rows, columns),

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.cache import cached
 from fvlib.errors import require_choice
 from fvlib.evaluation.trials import DATABASE_A
 from fvlib.matching.correlation import check_shift
@@ -23,6 +22,7 @@ from fvlib.matching.subregion import (
 from fvlib.methods.method import Codes
 from fvlib.regions.roi import PAPER_SHAPE
 from fvlib.settings import Settings
+from fvlib.tiles import by_pairs
 
 SHAPES = {2019: PAPER_SHAPE, 2013: DATABASE_A.shape}
 # Each matcher's paper, and its range of shifts there.
@@ -48,7 +48,7 @@ class Matcher:
             pairs = every_pair(len(gallery), len(probes))
             return global_distances(gallery, probes, pairs, self.max_shift).reshape(len(gallery), len(probes))
         function = shifted_hamming if self.name == "hamming" else miura_distance
-        return cached(function)(gallery, probes, self.max_shift)
+        return by_pairs(function, gallery, probes, self.max_shift)
 
     def feature_distances(self, gallery: Features, probes: Features, windows: Sequence[Shape]) -> FloatArray:
         """`pair_distances` for all pairs, as (gallery, probes, 1 + codes)."""

@@ -6,7 +6,6 @@ from importlib import import_module
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray
-from fvlib.cache import cached
 from fvlib.errors import InputError
 from fvlib.learning.inference import enhance
 from fvlib.learning.model import Model
@@ -16,6 +15,7 @@ from fvlib.methods.matchers import choose_matcher
 from fvlib.methods.method import Codes, Method
 from fvlib.regions.batch import Regions
 from fvlib.settings import Settings
+from fvlib.tiles import by_images
 from fvlib.veins.baselines import BASELINES, segment, thicken
 from fvlib.veins.sift import find_keypoints
 
@@ -31,7 +31,7 @@ def method(name: str, settings: Settings) -> Method:
             codes = _learned_codes(name, regions, model)
         else:
             radius = 0 if matcher.name == "miura" else BASELINES[name].thickening
-            codes = _codes(regions.images, regions.masks, name, radius)
+            codes = by_images(_codes, (regions.images, regions.masks), name, radius, label=name)
         if matcher.name != "subregion":
             return codes
         return Features(codes[:, None].astype(np.uint8), find_keypoints(regions.images, regions.masks))
@@ -45,7 +45,6 @@ def method(name: str, settings: Settings) -> Method:
     return Method(name, encode, distance, fit, matcher=matcher.name, max_shift=matcher.max_shift)
 
 
-@cached
 def _codes(images: FloatArray, masks: BoolArray, baseline: str, thickening: float) -> BoolArray:
     return thicken(segment(images, baseline, masks), masks, thickening)
 

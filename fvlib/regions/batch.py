@@ -1,9 +1,11 @@
 """The regions of many samples, with a record of those that failed."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -11,10 +13,11 @@ from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
 from fvlib.cache import cached, digest
 from fvlib.data.dataset import Dataset, Sample
 from fvlib.errors import AcquisitionError, InputError
-from fvlib.parallel import spans, thread_map
+from fvlib.parallel import spans, thread_count, thread_map
 from fvlib.regions.roi import extract_roi, lies_vertically
+from fvlib.tiles import tile_map
 
-TILE = 24
+TILE, RUN = 192, 24  # images in a tile, and those that a thread takes at a time
 ORIENTATION_VOTES = 9
 
 
@@ -83,13 +86,10 @@ def extract_regions(
 ) -> Regions:
     """Read each of `samples` and extract its region, holding only one raw image a thread."""
     vertical = mostly_vertical(data)
-    tiles = list(
-        thread_map(
-            lambda span: _regions(samples[span], shape, roi, data.cropped, vertical, unrolled),
-            spans(len(samples), TILE),
-            "regions",
-        )
-    )
+    runs = spans(len(samples), TILE)
+    options = shape, roi, data.cropped, vertical, unrolled
+    work = ((samples[run], _files_in_reach(samples[run]), *options) for run in runs)
+    tiles = list(tile_map(_regions, work, len(runs), "regions"))
     reasons, digests = zip(*(row for tile in tiles for row in json.loads(tile["log"].tobytes())), strict=True)
     if require_any and all(reasons):
         raise InputError(f"no image gave a finger region; {samples[0].name}: {reasons[0]}")
@@ -116,29 +116,45 @@ def _vote(samples: Sequence[Sample], cropped: bool) -> np.ndarray:
     return np.array(votes > 0)
 
 
-@cached
+def _files_in_reach(samples: Sequence[Sample]) -> list[int]:
+    """The size of each of the samples' files, or −1 where there is none."""
+    files = [file for sample in samples for file in (sample.source, sample.mask) if isinstance(file, Path)]
+    return [file.stat().st_size if os.access(file, os.R_OK) else -1 for file in files]
+
+
 def _regions(
-    samples: Sequence[Sample], shape: Shape, roi: str, cropped: bool, vertical: bool, unrolled: bool
+    samples: Sequence[Sample],
+    sizes: list[int],
+    shape: Shape,
+    roi: str,
+    cropped: bool,
+    vertical: bool,
+    unrolled: bool,
 ) -> Arrays:
+    # A worker that cannot see the files would count them as failures to acquire.
+    if sizes != _files_in_reach(samples):
+        raise InputError(
+            f"the files near {samples[0].name} have changed, or a worker sees others; "
+            "give every worker the images under the same path"
+        )
     images, masks = np.zeros((len(samples), *shape), np.float32), np.zeros((len(samples), *shape), bool)
-    certainty, log = np.zeros(len(samples)), []
-    for index, sample in enumerate(samples):
-        reason = pixels = ""
+    certainty = np.zeros(len(samples))
+
+    def extract(index: int) -> tuple[str, str]:
+        pixels = ""
         try:
-            image = sample.read()
-            pixels = digest(image)
+            image = samples[index].read()
+            pixels, mask = digest(image), samples[index].read_mask()
             region = extract_roi(
-                image,
-                shape,
-                roi,
-                mask=sample.read_mask(),
-                cropped=cropped,
-                vertical=vertical,
-                unrolled=unrolled,
+                image, shape, roi, mask=mask, cropped=cropped, vertical=vertical, unrolled=unrolled
             )
-            images[index], masks[index], certainty[index] = region.image, region.mask, region.certainty
         except AcquisitionError as error:
-            reason = str(error)
-        log.append((reason, pixels))
-    text = np.frombuffer(json.dumps(log).encode(), np.uint8)
+            return str(error), pixels
+        images[index], masks[index], certainty[index] = region.image, region.mask, region.certainty
+        return "", pixels
+
+    # Neighbours stay on one thread, because synthetic images of one finger share its pattern.
+    runs = [range(len(samples))[run] for run in spans(len(samples), RUN, thread_count())]
+    log = json.dumps([row for rows in thread_map(lambda run: list(map(extract, run)), runs) for row in rows])
+    text = np.frombuffer(log.encode(), np.uint8)
     return {"images": images, "masks": masks, "certainty": certainty, "log": text}

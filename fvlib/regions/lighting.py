@@ -21,7 +21,8 @@ def even_light(region: FloatArray) -> FloatArray:
     """
     # Mirrored along the finger: repeating the last column would let one dark border darken a long stretch.
     down, along = map(_blur, region.shape, LIGHT_SCALE, ("nearest", "reflect"))
-    return (0.5 * region / np.maximum(down @ region @ along.T, 1e-6)).clip(0, 1)
+    light = (down @ region @ along.T).astype(np.float32)  # in double precision, threads do not move a bit
+    return (0.5 * region / np.maximum(light, 1e-6)).clip(0, 1)
 
 
 def even_contrast(region: FloatArray) -> FloatArray:
@@ -38,4 +39,4 @@ def even_contrast(region: FloatArray) -> FloatArray:
 @lru_cache(maxsize=16)
 def _blur(size: int, share: float, mode: str) -> FloatArray:
     """A Gaussian blur as a matrix, which is the faster form for one this wide."""
-    return ndimage.gaussian_filter1d(np.eye(size, dtype=np.float32), share * size, axis=0, mode=mode)
+    return ndimage.gaussian_filter1d(np.eye(size), share * size, axis=0, mode=mode)

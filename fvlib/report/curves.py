@@ -1,14 +1,15 @@
 """Plots of numbers. Each takes the table of its points, which a run saves beside it."""
 
 from collections.abc import Collection, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from fvlib.evaluation.protocols import Scores
 from fvlib.evaluation.rates import roc
+from fvlib.evaluation.scores import Scores
 from fvlib.learning.model import Network
 from fvlib.learning.threshold import UNSUPERVISED, ThresholdSearch
 from fvlib.methods.qin2019 import FITS
@@ -90,8 +91,10 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
     axes = figure.subplots()
     axes.axvspan(10.5, 13.5, color=GREY, alpha=0.2, label="Lowest in the paper, on HKPU")
     for (protocol, rows), line in zip(points.groupby("protocol", sort=False), ("o-", "s:"), strict=False):
-        axes.plot(
-            rows["length"], rows["eer_percent"], line, color=COLOURS["scnn-lstm-unsupervised"], label=protocol
+        style: dict[str, Any] = {"color": COLOURS["scnn-lstm-unsupervised"]}
+        axes.plot(rows["length"], rows["eer_percent"], line, label=f"{protocol}, with 95% interval", **style)
+        axes.fill_between(
+            rows["length"], rows["eer_low_percent"], rows["eer_high_percent"], alpha=0.1, **style
         )
     axes.set(
         xlabel="Sequence length K (patches)",
@@ -99,7 +102,7 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
         xticks=points["length"].unique(),
         title=schedule,
     )
-    axes.set_ylim(np.multiply((-0.04, 1.3), max(1, points["eer_percent"].max())).tolist())
+    axes.set_ylim(np.multiply((-0.04, 1.3), points["eer_high_percent"].max()).tolist())
     axes.legend()
     return figure
 

@@ -17,6 +17,7 @@ from fvlib.cache import digest, source_digest
 from fvlib.data.dataset import Dataset
 from fvlib.data.loading import dataset_path, load_dataset
 from fvlib.data.splits import samples_of, split_fingers, subset
+from fvlib.device import device_in_use
 from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.protocols import check_protocol
 from fvlib.methods.matchers import choose_matcher
@@ -124,6 +125,7 @@ def record_notebook(
     inputs = _inputs(record)
     done = read_record(folder)["notebooks"]
     done[notebook] = {"seconds": round(seconds, 1), "inputs": inputs, "skipped": dict(skipped)}
+    done[notebook]["device"] = device_in_use()
     done = dict(sorted(done.items()))
     write_record(folder, record | {"notebooks": done})
     lines = [

@@ -1,23 +1,14 @@
 """What a dataset is enough for. Each function returns the reason why it is not, or nothing."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset
 from fvlib.data.splits import samples_of
 from fvlib.errors import InputError
 from fvlib.evaluation.protocols import check_protocol
 from fvlib.experiments import LEAST_FINGERS
 
 TRAINING_NOTEBOOKS = ("01_labeling", "02_training", "03_encoding")
-
-
-def protocol_obstacle(protocol: str, samples: Sequence[Sample]) -> str:
-    try:
-        check_protocol(protocol, samples)
-    except InputError as error:
-        return str(error)
-    return ""
 
 
 def training_obstacle(data: Dataset) -> str:

@@ -15,10 +15,11 @@ from matplotlib.figure import Figure
 from fvlib.cache import use_cache
 from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
+from fvlib.evaluation.protocols import protocol_obstacle
 from fvlib.methods import qin2019
 from fvlib.report import tables
 from fvlib.report.folder import prepare_folder, record_notebook
-from fvlib.report.plan import notebook_obstacle, protocol_obstacle, training_obstacle
+from fvlib.report.plan import notebook_obstacle, training_obstacle
 from fvlib.settings import PROFILES
 from fvlib.stages import Study
 from fvlib.storage import atomic
@@ -86,7 +87,7 @@ class Run:
         tables.update_results(self.folder / "results.csv", results)
         table = tables.beside_published(results, by)
         tables.write_table(self.folder / "tables" / name, table, caption, self.title)
-        return table
+        return tables.with_intervals_inline(table)
 
     def finish(self) -> None:
         """Note in `run.json` that this notebook has run, and warn of outputs that came from other inputs."""

@@ -4,6 +4,7 @@ import html
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from fvlib.experiments import GLOBAL
@@ -15,6 +16,8 @@ COLUMNS = (
     *("paper", "table", "database", "subset", "method", "metric", "value", "note"),
     *("stands_for", "protocol", "variant", "fingers", "low", "high"),
 )
+NUMBERS = ("value", "low", "high")
+INTERVAL = ", 95% interval"
 # Heading and number format. Any other metric is a count.
 METRICS = {
     "eer": ("EER %", ".2f"),
@@ -60,20 +63,20 @@ def results_frame(
 ) -> pd.DataFrame:
     """Rows of `results.csv` for the table called, say, `qin2019_table1` or `qin2019_shift_range`."""
     paper, _, table = name.partition("_")
-    common = dict.fromkeys(COLUMNS, "") | {"paper": paper, "table": table.removeprefix("table")}
+    common = dict.fromkeys(COLUMNS, "") | dict.fromkeys(NUMBERS, np.nan)
+    common |= {"paper": paper, "table": table.removeprefix("table")}
     common |= {"database": database, "stands_for": "hkpu" * (paper == "qin2019"), "fingers": "test"}
     frame = pd.DataFrame([common | dict(row) for row in rows], columns=COLUMNS)
     frame.loc[frame["value"].isna() & (frame["note"] == ""), "note"] = "not measurable"
     if profile == "quick":
         frame["note"] = ("rehearsal; " + frame["note"]).str.removesuffix("; ")
-    return frame.astype({"value": float})
+    return frame.astype(dict.fromkeys(NUMBERS, float))
 
 
 def read_results(path: Path) -> pd.DataFrame:
     """A run's `results.csv`, with everything but the values kept as text. A missing value has a note."""
-    return pd.read_csv(path, dtype=str, keep_default_na=False, na_values={"value": ""}).astype(
-        {"value": float}
-    )
+    text = pd.read_csv(path, dtype=str, keep_default_na=False, na_values=dict.fromkeys(NUMBERS, ""))
+    return text.astype(dict.fromkeys(NUMBERS, float))
 
 
 def update_results(path: Path, results: pd.DataFrame) -> None:
@@ -103,11 +106,22 @@ def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
         line[heading] = (
             format(row["value"], digits) if pd.notna(row["value"]) else row["note"].split("; ")[-1]
         )
+        if pd.notna(row["low"]):
+            line[heading + INTERVAL] = f"{row['low']:{digits}} to {row['high']:{digits}}"
         if pd.notna(row["value_paper"]):
             where = "" if "stands_for" in labels else f", {PAPER_DATABASES[row['stands_for']]}"
             line[f"{heading} (paper{where})"] = format(row["value_paper"], digits)
-    headings = _merged(cells.values())
+    headings = sorted(_merged(cells.values()), key=lambda heading: heading.endswith(INTERVAL))
     return pd.DataFrame.from_dict(cells, orient="index").reindex(list(cells), columns=headings).fillna("")
+
+
+def with_intervals_inline(table: pd.DataFrame) -> pd.DataFrame:
+    """For reading: each interval in brackets after its value, and not in a column of its own."""
+    intervals = [heading for heading in table if heading.endswith(INTERVAL)]
+    inline = table.drop(columns=intervals)
+    for heading in intervals:
+        inline[heading.removesuffix(INTERVAL)] += table[heading].map(lambda text: text and f" ({text})")
+    return inline
 
 
 def row_label(names: Iterable[str]) -> str:
@@ -128,8 +142,10 @@ def _merged(orders: Iterable[Iterable[str]]) -> list[str]:
 
 def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) -> None:
     """CSV, Markdown and LaTeX, each of which names the database."""
-    caption = f"{caption} Database: {database}."
+    brackets = " In brackets: 95% intervals." * any(heading.endswith(INTERVAL) for heading in table)
+    caption = f"{caption}{brackets} Database: {database}."
     write_csv(stem.with_suffix(".csv"), table.reset_index(names="row").assign(database=database))
+    table = with_intervals_inline(table)
     markdown = table.to_markdown(disable_numparse=True, colalign=["left"] + ["right"] * table.shape[1])
     write_text(stem.with_suffix(".md"), f"{html.escape(caption, quote=False)}\n\n{markdown}\n")
     escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, as_binary, as_grey
-from fvlib.cache import cached
 from fvlib.errors import InputError
 from fvlib.parallel import thread_map
+from fvlib.tiles import by_images
 
 RIDGE_SHAPE = (48, 112)
 SCALES = (1.4, 2.6)  # σ of the derivatives
@@ -35,7 +35,7 @@ def ridge_templates(
     images, masks = as_grey(images, stack=True), as_binary(masks, "masks")
     if images.ndim != 3 or images.shape != masks.shape:
         raise InputError(f"expected like stacks of regions and masks, got {images.shape} and {masks.shape}")
-    return _templates(images, masks, tuple(scales), remove_halo, even_contrast)
+    return by_images(_templates, (images, masks), tuple(scales), remove_halo, even_contrast, label="ridges")
 
 
 def flatten(image: FloatArray, mask: BoolArray, remove_halo: bool = True) -> FloatArray:
@@ -67,7 +67,6 @@ def quantised(features: FloatArray) -> IntArray:
     return np.rint(scaled).clip(-127, 127).astype(np.int8)
 
 
-@cached
 def _templates(
     images: FloatArray, masks: BoolArray, scales: Sequence[float], remove_halo: bool, even_contrast: bool
 ) -> IntArray:
@@ -78,7 +77,7 @@ def _templates(
         channels = [ridge_channels(flat, masks[index], sigma, even_contrast) for sigma in scales]
         templates[index] = quantised(np.dstack(channels)[::2, ::2])
 
-    list(thread_map(encode, np.flatnonzero(masks.any(axis=(1, 2))).tolist(), "ridges"))
+    list(thread_map(encode, np.flatnonzero(masks.any(axis=(1, 2))).tolist()))
     return templates
 
 

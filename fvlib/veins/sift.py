@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from fvlib.arrays import Arrays, BoolArray, FloatArray, IntArray, Stacked
-from fvlib.cache import cached
-from fvlib.parallel import thread_map
+from fvlib.parallel import spans, thread_map
+from fvlib.tiles import IMAGES, tile_map
 
 CONTRAST_THRESHOLD = 0.005  # OpenCV's usual 0.04 finds few keypoints on smooth tissue
 
@@ -22,12 +23,19 @@ class Keypoints(Stacked):
 
 def find_keypoints(images: FloatArray, masks: BoolArray) -> Keypoints:
     """The keypoints on the finger in each of a stack of regions, once it is stretched to 0…255."""
-    return Keypoints(**_keypoints(images, masks))
+    runs = spans(len(images), IMAGES) or [slice(0)]
+    tiles = list(tile_map(_keypoints, ((images[run], masks[run]) for run in runs), len(runs), "keypoints"))
+    counts = np.concatenate([tile["counts"] for tile in tiles])
+    size = len(images), counts.max(initial=0)
+    positions, descriptors = np.zeros((*size, 2), np.float32), np.zeros((*size, 128), np.uint8)
+    filled = np.arange(size[1]) < counts[:, None]
+    positions[filled] = np.concatenate([tile["positions"] for tile in tiles])
+    descriptors[filled] = np.concatenate([tile["descriptors"] for tile in tiles])
+    return Keypoints(counts, positions, descriptors)
 
 
-@cached
 def _keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
-    import cv2  # only now: most methods need none
+    """The images' counts, and all their keypoints in one list."""
 
     def detect(index: int) -> tuple[list, np.ndarray]:
         low, high = images[index].min(), images[index].max()
@@ -37,10 +45,10 @@ def _keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
         points, descriptors = sift.detectAndCompute(levels, masks[index].astype(np.uint8))
         return [point.pt[::-1] for point in points], descriptors
 
-    found = list(thread_map(detect, range(len(images)), "keypoints"))
-    counts = np.array([len(points) for points, _ in found], np.int64)
-    size = len(images), counts.max(initial=0)
-    positions, descriptors = np.zeros((*size, 2), np.float32), np.zeros((*size, 128), np.uint8)
-    for index in np.flatnonzero(counts):
-        positions[index, : counts[index]], descriptors[index, : counts[index]] = found[index]
-    return {"counts": counts, "positions": positions, "descriptors": descriptors}
+    found = list(thread_map(detect, range(len(images))))
+    descriptors = [np.empty((0, 128)), *(each for points, each in found if points)]
+    return {
+        "counts": np.array([len(points) for points, _ in found], np.int64),
+        "positions": np.array([point for points, _ in found for point in points], np.float32).reshape(-1, 2),
+        "descriptors": np.concatenate(descriptors).astype(np.uint8),
+    }

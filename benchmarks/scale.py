@@ -1,0 +1,79 @@
+"""Time and memory of the large jobs: python benchmarks/scale.py images|notebooks
+
+`images` takes 2,520 and 25,200 synthetic images to an EER over all pairs, in about ten minutes.
+`notebooks` runs 00-06 in the `paper` profile on the whole synthetic set, in under an hour.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+from tabulate import tabulate
+
+from fvlib import stages
+from fvlib.data.loading import synthetic_dataset
+from fvlib.evaluation.measures import field_measures
+from fvlib.methods import get_method
+from fvlib.settings import Settings
+
+IMAGES_GIB, NOTEBOOKS_GIB, NOTEBOOKS_MINUTES = 8, 6, 60
+
+
+def watched(*command):
+    """The seconds, the peak GiB of a process and its children together, and its output."""
+    start, peak = time.perf_counter(), 0
+    with TemporaryDirectory() as scratch, (log := Path(scratch, "output")).open("w") as output:
+        process = psutil.Popen(command, stdout=output)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(
+                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
+                )
+            time.sleep(0.2)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return time.perf_counter() - start, peak / 2**30, log.read_text()
+
+
+def one_size(subjects):
+    settings = Settings(matcher="miura", max_shift=(2, 6))
+    method, clock = get_method("maximum-curvature", settings), [time.perf_counter()]
+    rois = stages.regions(stages.Study(synthetic_dataset(int(subjects), seed=2), settings))
+    templates = stages.encode(method, rois)
+    clock.append(time.perf_counter())
+    scores = stages.score(method, templates, "all-pairs")
+    clock.append(time.perf_counter())
+    measures = field_measures(scores)
+    pairs = measures["genuine"] + measures["impostor"]
+    row = {
+        "Images": len(rois),
+        "Scores": pairs,
+        "Extraction, ms an image": 1e3 * (clock[1] - clock[0]) / len(rois),
+        "Matching, µs a pair": 1e6 * (clock[2] - clock[1]) / pairs,
+        "Error rates, s": time.perf_counter() - clock[2],
+    }
+    print(json.dumps(row))
+
+
+def images():
+    runs = [watched(sys.executable, __file__, "one_size", str(subjects)) for subjects in (105, 1050)]
+    rows = [json.loads(row) | {"In all, s": seconds, "Peak GiB": gib} for seconds, gib, row in runs]
+    print(tabulate(rows, "keys", "github", floatfmt=".2f", intfmt=","), f"\nTarget: {IMAGES_GIB} GiB")
+    return rows[-1]["Peak GiB"] > IMAGES_GIB
+
+
+def notebooks(out=None):
+    with TemporaryDirectory() as scratch:
+        options = "--profile", "paper", "--paper", "2019", "--out", out or scratch
+        seconds, gib, _ = watched(Path(sys.executable).with_name("fvlib"), "reproduce", *options)
+    print(f"{seconds / 60:.1f} minutes (target {NOTEBOOKS_MINUTES}), {gib:.1f} GiB (target {NOTEBOOKS_GIB})")
+    return seconds > 60 * NOTEBOOKS_MINUTES or gib > NOTEBOOKS_GIB
+
+
+if __name__ == "__main__":
+    sys.exit({job.__name__: job for job in (images, notebooks, one_size)}[sys.argv[1]](*sys.argv[2:]))

@@ -1,0 +1,57 @@
+"""The measures that the field reports, from one set of scores. Rates are in percent."""
+
+from typing import Any
+
+import numpy as np
+
+from fvlib.evaluation.identification import cmc
+from fvlib.evaluation.intervals import Interval, estimate_eer
+from fvlib.evaluation.rates import d_prime, eer, eer_threshold, errors_at_eer, frr_at_far, rates_at
+from fvlib.evaluation.scores import Scores
+
+FAR_PERCENTS = (1, 0.1, 0.01)
+
+
+def error_rates(scores: Scores, value: float | None = None) -> dict[str, float]:
+    """The EER with its 95% interval, d′, and how many scores they rest on."""
+    rate = estimate_eer(scores, value)
+    return {
+        "eer_percent": 100 * rate.value,
+        "eer_low_percent": 100 * rate.low,
+        "eer_high_percent": 100 * rate.high,
+        "d_prime": d_prime(rate.value),
+        "genuine": len(scores.genuine),
+        "impostor": len(scores.impostor),
+    }
+
+
+def in_percent(interval: Interval) -> dict[str, float]:
+    return {"value": 100 * interval.value, "low": 100 * interval.low, "high": 100 * interval.high}
+
+
+def eer_entry(scores: Scores) -> dict[str, Any]:
+    """The EER and its interval, as the columns of a row of results."""
+    return {"metric": "eer", **in_percent(estimate_eer(scores))}
+
+
+def field_measures(scores: Scores, ranked: bool = True) -> dict[str, Any]:
+    """`error_rates` and the rest. What the scores cannot measure is None."""
+    rank_1 = 100 * float(cmc(scores, 1)[0]) if ranked else None
+    ordered = np.sort(scores.genuine), np.sort(scores.impostor)  # once, for all that follow
+    rejects, accepts = errors_at_eer(*ordered)
+    rejected = {f"{far:g}": frr_at_far(*ordered, far / 100) for far in FAR_PERCENTS}
+    return error_rates(scores, eer(*ordered)) | {
+        "false_rejects": rejects,
+        "false_accepts": accepts,
+        "frr_percent_at_far_percent": {
+            far: None if frr is None else 100 * frr for far, frr in rejected.items()
+        },
+        "rank_1_percent": rank_1,
+    }
+
+
+def as_deployed(validation: Scores, test: Scores) -> dict[str, float]:
+    """The threshold at the validation fingers' EER, and the errors that it makes on the test fingers."""
+    threshold = eer_threshold(validation.genuine, validation.impostor)
+    far, frr = rates_at(test.genuine, test.impostor, threshold)
+    return {"threshold": threshold, "far_percent": 100 * far, "frr_percent": 100 * frr}

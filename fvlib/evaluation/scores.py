@@ -1,0 +1,70 @@
+"""The distances of an experiment, and which images each is between."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.data.dataset import Sample
+from fvlib.parallel import spans
+
+AT_ONCE = 2**22  # scores: temporary arrays stay small however many there are
+
+
+def _no_pairs() -> IntArray:
+    return np.empty((0, 2), np.uint8)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Distances between images of one finger, and of different fingers. A failure is infinite.
+
+    The pairs are rows of (gallery, probe) indices into `samples`, and are empty where that is not known.
+    """
+
+    genuine: FloatArray
+    impostor: FloatArray
+    genuine_pairs: IntArray = field(default_factory=_no_pairs)
+    impostor_pairs: IntArray = field(default_factory=_no_pairs)
+    samples: tuple[Sample, ...] = ()
+    unordered: bool = False  # whether a pair stands for its reverse too
+
+    def runs(self, genuine: bool) -> Iterator[tuple[FloatArray, IntArray]]:
+        """One kind of distances with their pairs, a few million at a time."""
+        distances, pairs = (
+            (self.genuine, self.genuine_pairs) if genuine else (self.impostor, self.impostor_pairs)
+        )
+        return ((distances[run], pairs[run]) for run in spans(len(distances), AT_ONCE))
+
+    def among(self, fingers: Collection[str]) -> "Scores":
+        """The scores between images of these fingers."""
+        wanted = set(fingers)
+        chosen = np.array([sample.finger in wanted for sample in self.samples])
+        same, different = (
+            np.concatenate(
+                [np.zeros(0, bool), *(chosen[p[:, 0]] & chosen[p[:, 1]] for _, p in self.runs(kind))]
+            )
+            for kind in (True, False)
+        )
+        return replace(
+            self,
+            genuine=self.genuine[same],
+            impostor=self.impostor[different],
+            genuine_pairs=self.genuine_pairs.compress(same, axis=0),
+            impostor_pairs=self.impostor_pairs.compress(different, axis=0),
+        )
+
+
+def scores_of_pairs(
+    distances: FloatArray, pairs: IntArray, same: BoolArray, samples: Sequence[Sample], unordered: bool
+) -> Scores:
+    return Scores(distances[same], distances[~same], pairs[same], pairs[~same], tuple(samples), unordered)
+
+
+def pooled(parts: Sequence[Scores]) -> Scores:
+    """The scores of several experiments on the same samples."""
+    names = ("genuine", "impostor", "genuine_pairs", "impostor_pairs")
+    joined = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
+    genuine, impostor, genuine_pairs, impostor_pairs = joined
+    return Scores(genuine, impostor, genuine_pairs, impostor_pairs, parts[0].samples, parts[0].unordered)

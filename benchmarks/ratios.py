@@ -70,20 +70,8 @@ def whole_process(peer, folder):
     listing = [(str(s.source), s.finger, s.session) for s in fvlib.load_dataset("nupt").samples]
     (folder / "nupt.json").write_text(json.dumps(listing))
     theirs, _ = run(*peer, "process", folder / "nupt.json")
-    command = (
-        FVLIB,
-        *[
-            "evaluate",
-            "nupt",
-            "--method",
-            "maximum-curvature",
-            "--matcher",
-            "miura",
-            "--max-shift",
-            "10",
-            "30",
-        ],
-    )
+    method = "--method", "maximum-curvature", "--matcher", "miura", "--max-shift", "10", "30"
+    command = FVLIB, "evaluate", "nupt", *method
     first, _ = run(*command, NUMBA_CACHE_DIR=str(folder / "kernels"))
     return [{"first": first, "each": fastest(*command, threads=n), "plain": theirs} for n in (1, None)]
 

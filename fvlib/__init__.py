@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "AcquisitionError": "errors",
     "InputError": "errors",
+    "OwnMethod": "methods.own",
     "elastic_distances": "matching.elastic",
     "ridge_templates": "veins.ridges",
     "eer": "evaluation.rates",

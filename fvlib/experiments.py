@@ -1,22 +1,33 @@
 """The experiments of Qin et al. 2013, which several notebooks share."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fvlib.arrays import BoolArray, FloatArray
+from fvlib.arrays import FloatArray
 from fvlib.data.splits import split_fingers
-from fvlib.evaluation.rates import eer, frr_at_far, operating_point
-from fvlib.evaluation.trials import Design, Halves, Trials, finger_types, spread_over_sessions, trial_pairs
+from fvlib.evaluation.intervals import estimate_eer
+from fvlib.evaluation.rates import frr_at_far, operating_point
+from fvlib.evaluation.scores import Scores
+from fvlib.evaluation.trials import (
+    DATABASE_B,
+    Design,
+    Halves,
+    Trials,
+    finger_types,
+    spread_over_sessions,
+    trial_pairs,
+)
 from fvlib.learning.fusion import FUSED, Fusion, fit_sum, fit_svm
-from fvlib.matching.subregion import global_distances, local_distances
+from fvlib.matching.subregion import SHAPE_WINDOW, global_distances, local_distances
 from fvlib.methods import qin2013
 from fvlib.methods.method import has_pattern
 from fvlib.parallel import thread_map
 from fvlib.regions.batch import Regions, extract_regions
 from fvlib.stages import Study
-from fvlib.veins.multi_feature import CODES
+from fvlib.veins.multi_feature import CODES, prefilter, shape_variant
 
 GLOBAL = "difference-curvature-global"
 PAPER_FAR = 1e-4
@@ -71,9 +82,9 @@ def fuse_halves(
 ) -> list[dict[str, Any]]:
     """Train each fusion on one half and test it on the other, beside the single features.
 
-    Returns a row for each repeat and method, with its rates in percent and any weights.
+    Returns a row for each repeat and method: its EER's `estimate`, its rates in percent and any weights.
     """
-    distances, genuine = np.stack([trials.distances[name] for name in FUSED.values()], axis=1), trials.genuine
+    distances, genuine = trials_to_fuse(trials), trials.genuine
 
     def repeat(number: int) -> list[dict[str, Any]]:
         rng = np.random.default_rng([seed, number])
@@ -83,27 +94,59 @@ def fuse_halves(
             "fusion-sum-published": fit_sum(distances[train], genuine[train], published_weights),
             "fusion-svm": fit_svm(distances[train], genuine[train], rng),
         }
-        return [{"half": number} | row for row in _tested(distances[test], genuine[test], fusions)]
+        return [{"half": number} | row for row in _tested(trials.where(test), fusions)]
 
     return [row for rows in thread_map(repeat, range(repeats), "halves") for row in rows]
 
 
-def _tested(
-    distances: FloatArray, genuine: BoolArray, fusions: Mapping[str, Fusion]
-) -> Iterator[dict[str, Any]]:
-    for name, values in zip(FUSED.values(), distances.T, strict=True):
-        yield {"method": name} | _rates(values[genuine], values[~genuine])
+def trials_to_fuse(trials: Trials) -> FloatArray:
+    return np.stack([trials.distances[name] for name in FUSED.values()], axis=1)
+
+
+def held_out(study: Study, trials: Trials) -> Trials:
+    """The trials among the test fingers. If there are others, both fusions train on those and are added."""
+    fingers = set(split_fingers(study.data)["test"])
+    is_test = np.array([sample.finger in fingers for sample in trials.samples])
+    train, test = trials.among(~is_test), trials.among(is_test)
+    distances, usable = trials_to_fuse(train), np.isfinite(trials_to_fuse(train)).all(axis=1)
+    if len(set(train.genuine[usable])) < 2:
+        return test
+    fusions = {
+        "fusion-sum": fit_sum(distances, train.genuine),
+        "fusion-svm": fit_svm(distances, train.genuine, np.random.default_rng(study.settings.seed)),
+    }
+    return replace(test, distances=test.distances | {n: f(trials_to_fuse(test)) for n, f in fusions.items()})
+
+
+def shape_readings(
+    study: Study, trials: Trials, readings: Mapping[str, Mapping[str, bool]]
+) -> dict[str, Scores]:
+    """Database B's trials, with the shape code made under each set of `shape_variant`'s options."""
+    rois = design_regions(study, DATABASE_B)
+    codes = [shape_variant(prefilter(rois.images), rois.masks, **options) for options in readings.values()]
+    found = replace(qin2013.features(rois, []), codes=np.stack(codes, axis=1))
+    distances = local_distances(found, found, trials.pairs, [SHAPE_WINDOW] * len(codes))[:, 1:]
+    distances[np.isinf(trials.distances["difference-curvature"])] = np.inf  # failures to acquire
+    return dict(zip(readings, map(trials.scores_from, distances.T), strict=True))
+
+
+def _tested(trials: Trials, fusions: Mapping[str, Fusion]) -> Iterator[dict[str, Any]]:
+    for name in FUSED.values():
+        yield {"method": name} | _rates(trials.scores(name))
     for name, fusion in fusions.items():
-        fused = fusion(distances)
         weights = {f"weight-{part}": weight for part, weight in zip(FUSED, fusion.weights, strict=True)}
-        yield {"method": name} | _rates(fused[genuine], fused[~genuine]) | weights
+        yield {"method": name} | _rates(trials.scores_from(fusion(trials_to_fuse(trials)))) | weights
 
 
-def _rates(genuine: FloatArray, impostor: FloatArray) -> dict[str, float]:
+def _rates(scores: Scores) -> dict[str, Any]:
     """NaN where there are too few impostor scores."""
+    estimate, genuine, impostor = estimate_eer(scores), np.sort(scores.genuine), np.sort(scores.impostor)
     far, frr = operating_point(genuine, impostor, PAPER_FAR, nearest=True) or (np.nan, np.nan)
     coarse = frr_at_far(genuine, impostor, 0.01)
-    rates = {"eer": eer(genuine, impostor), "gar": 1 - frr, "far": far}
-    return {
-        name: 100 * v for name, v in (rates | {"gar-at-1": np.nan if coarse is None else 1 - coarse}).items()
+    rates = {
+        "eer": estimate.value,
+        "gar": 1 - frr,
+        "far": far,
+        "gar-at-1": np.nan if coarse is None else 1 - coarse,
     }
+    return {"estimate": estimate} | {name: 100 * rate for name, rate in rates.items()}

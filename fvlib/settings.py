@@ -60,6 +60,7 @@ PROFILES = {
         sweep_lengths=(3, 7, 11),
         sweep_steps=25,
         sweep_fingers=3,
+        sweep_images=12,
         timing_images=2,
     ),
     "paper": Settings(),

@@ -1,12 +1,14 @@
 """The five stages that notebooks and commands share: regions, fit, encode, score and rates."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.data.dataset import Dataset, Sample, fingers_of
+from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
+from fvlib.data.dataset import Dataset, Sample
 from fvlib.data.loading import load_dataset
 from fvlib.data.splits import samples_of, subset
 from fvlib.errors import InputError, require_choice
@@ -21,6 +23,8 @@ from fvlib.methods.method import Codes, Method
 from fvlib.regions.batch import Regions, extract_regions, failures
 from fvlib.regions.roi import PAPER_SHAPE, ROIS
 from fvlib.settings import Settings
+
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,14 @@ class Templates:
     def failures(self) -> dict[str, str]:
         return failures(self.samples, self.reasons)
 
+    @property
+    def failed_share(self) -> float:
+        return float(self.failed.mean())
+
+    @cached_property
+    def failed(self) -> BoolArray:
+        return np.array(list(map(bool, self.reasons)))
+
 
 def load_study(dataset: str, settings: Settings) -> Study:
     """A command's study. The settings size the synthetic set; real data is always used whole."""
@@ -67,7 +79,8 @@ def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
 def sweep_regions(study: Study, part: str) -> Regions:
     """The few regions of a sweep: about `sweep_images`, spread over at most `sweep_fingers` fingers."""
     rois = regions(study, part)
-    fingers = fingers_of(rois.samples)[: study.settings.sweep_fingers]
+    images = Counter(sample.finger for sample in rois.samples)
+    fingers = sorted(images, key=lambda finger: images[finger] < 2)[: study.settings.sweep_fingers]
     each = max(2, study.settings.sweep_images // len(fingers))
     return rois.of_samples(spread_over_sessions(rois.of_fingers(fingers).samples, each))
 
@@ -126,13 +139,28 @@ def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
 
 def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
     """The distances of a protocol, within one session if it is named. A failed image matches nothing."""
-    codes, failed = templates.codes, np.array(list(map(bool, templates.reasons)))
 
     def compare(gallery: IntArray, probes: IntArray) -> FloatArray:
-        distances = method.distance(codes[gallery], codes[probes])
-        return np.where(failed[gallery, None] | failed[probes], np.inf, distances)
+        return distances(method, templates, templates, gallery, probes)
 
     return protocol_scores(protocol, templates.samples, compare, session)
+
+
+def distances(
+    method: Method, gallery: Templates, probes: Templates, rows: Any = ALL, columns: Any = ALL
+) -> FloatArray:
+    """The matrix of distances, or some of its rows and columns. A failure's are infinite."""
+    found = method.distance(gallery.codes[rows], probes.codes[columns])
+    found = np.where(gallery.failed[rows, None] | probes.failed[columns], np.inf, found)
+    if not (found > -np.inf).all():
+        raise InputError(f"{method.name}'s distance gave NaN or -inf; return numbers, or inf for no match")
+    return found
+
+
+def run(study: Study, method: Method, protocol: str, part: str = "test") -> tuple[Templates, Scores]:
+    """The first four stages in one call."""
+    templates = encode(method, regions_for(study, method, part), fit(study, method))
+    return templates, score(method, templates, protocol)
 
 
 def rates(scores: Scores) -> dict[str, float]:

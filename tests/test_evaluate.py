@@ -59,6 +59,7 @@ def test_failed_images_are_listed_and_count_as_rejections(evaluate, scanned, tmp
         p.relative_to(folder).as_posix() for p in [probes[0], probes[2], *probes[4:10]]
     }
     assert (result["failed"], result["genuine"]) == (8, 16) and result["eer_percent"] >= 50
+    assert result["failure_to_acquire_percent"] == 25 and result["rank_1_percent"] <= 50
 
 
 @pytest.mark.parametrize("everywhere", [False, True])
@@ -120,6 +121,17 @@ def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(eval
         ("fetch hkpu", "choose from nupt, fvrt"),
         ("fetch nupt --source /mirror", "http"),
         ("inspect synthetic --plot sheet.txt", ".png"),
+        ("evaluate synthetic --device nowhere", "cannot use the device 'nowhere'"),
+        ("reproduce --device cuda:99", "cannot use the device"),
+        ("evaluate synthetic --scores .", "cannot write"),
+        ("evaluate synthetic --scores s.txt --score-format xml", "unknown score format"),
+        ("evaluate synthetic --score-format pyeer", "--scores FILE"),
+        ("metrics nowhere.csv", "nowhere.csv"),
+        ("compare a.png b.png --method cnn", "must be trained"),
+        ("compare a.png b.png --threshold nan", "finite"),
+        ("compare a.png b.png --run nowhere", "not a run folder"),
+        ("identify a.png synthetic", "cannot read a.png"),
+        ("identify a.png synthetic --top 0", "--top"),
         ("reproduce --profile fast", "unknown profile"),
     ],
 )
@@ -127,6 +139,13 @@ def test_a_mistake_ends_with_one_line(command, words, message):
     status, output, errors = command(*words.split())
     assert (status, output, errors.count("\n")) == (2, "", 1)
     assert message in errors
+
+
+def test_the_deployed_errors_do_not_depend_on_who_else_is_scored(evaluate, scanned):
+    (everyone,), (test,) = (
+        evaluate(scanned, "--method", "gabor", "--fingers", part) for part in ("all", "test")
+    )
+    assert everyone["deployed"] == test["deployed"] and 0 < test["deployed"]["threshold"] < 0.5
 
 
 def test_a_baseline_needs_no_torch(scanned):

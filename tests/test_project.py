@@ -18,8 +18,19 @@ NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 LAYERS = [
     *("errors", "arrays", "progress", "parallel", "device", "storage", "cache", "cluster", "tiles"),
     "settings",
-    *("data", "regions", "veins", "matching", "evaluation", "learning", "methods", "stages", "experiments"),
-    *PRESENTATION,
+    *(
+        "data",
+        "regions",
+        "veins",
+        "matching",
+        "evaluation",
+        "score_files",
+        "learning",
+        "methods",
+        "stages",
+        "experiments",
+    ),
+    *("tuning", "verdicts", *PRESENTATION),
 ]
 
 

@@ -1,6 +1,7 @@
 """One very short run on a user's folder, and what it leaves behind."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -17,7 +18,7 @@ from fvlib.report.run import open_run
 
 SHORT = {
     **{"directions": 2, "sequence_length": 3, "steps": 30, "validate_every": 15, "validation_pixels": 100},
-    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1, "halves": 2},
+    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1, "halves": 2, "seeds": 2},
 }
 
 
@@ -71,10 +72,56 @@ def test_running_one_paper_keeps_the_others_results_only_if_they_are_current(
     monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)
     copy = shutil.copytree(folder, tmp_path / "run")
     reproduce(str(scanned), "quick", copy, SHORT, paper=2013)
-    assert set(pd.read_csv(copy / "results.csv")["paper"]) == {"qin2019", "beyond"}
+    assert set(pd.read_csv(copy / "results.csv")["paper"]) == {"qin2019", "beyond", "verdicts", "own"}
     assert (copy / "tables/qin2019_table2.md").exists() and not list(copy.glob("*/qin2013_*"))
     reproduce(str(scanned), "quick", copy, SHORT | {"seed": 1}, paper=2013)
     assert not (copy / "results.csv").exists() and not list(copy.glob("*/qin2019_*"))
+
+
+def test_every_eer_has_an_interval_round_it(folder):
+    eers = (
+        pd.read_csv(folder / "results.csv").query("metric.str.match('eer($|-[abd])')").dropna(subset="value")
+    )
+    assert set(eers["paper"]) == {"qin2019", "qin2013", "beyond", "verdicts", "own"}
+    assert ((eers["low"] <= eers["value"] + 1e-6) & (eers["value"] <= eers["high"] + 1e-6)).all()
+    assert (eers["low"] < eers["high"]).all()
+
+
+def test_a_rehearsal_judges_only_what_needs_no_training(folder):
+    verdicts = pd.read_csv(folder / "tables/verdicts_claims.csv", index_col=0)
+    trained = verdicts.index.str.contains("CNN|encoding|K of|directions|fusion|SVM")
+    assert (verdicts["verdict"] == "not assessed").tolist() == trained.tolist() and not trained.all()
+    assert verdicts.loc["2019: the SCNN-LSTM beats the CNN", "effect (paper)"] == "0.43"
+    seeds = pd.read_csv(folder / "tables/verdicts_seeds.csv", index_col=0)
+    expected = seeds[["seed 0 EER %", "seed 1 EER %"]].std(axis=1)
+    assert list(seeds["standard deviation over seeds"]) == approx(list(expected), abs=0.02)
+
+
+def test_the_page_holds_everything_offline_with_the_verdicts_first(folder):
+    page = (folder / "index.html").read_text(encoding="utf-8")
+    names = re.findall(r"<code>(\w+)</code>", page)
+    assert names[0] == "verdicts_claims"
+    assert sorted(names) == sorted(p.stem for kind in ("*/*.png", "tables/*.csv") for p in folder.glob(kind))
+    assert "Figure 7. Validation EER" in page and not re.search(r'(src|href)="(?!data:|#)', page)
+
+
+@pytest.mark.parametrize("method", ["elastic-ridges", "cnn"])
+def test_compare_decides_with_a_runs_threshold(folder, scanned, command, method):
+    images = [scanned / f"finger5/session{n}/1.png" for n in (1, 2)]
+    _, output, _ = command("compare", *images, "--run", folder, "--method", method, "--json")
+    model = ["--model", folder] * (method == "cnn")
+    _, rates, _ = command(
+        "evaluate", scanned, "--method", method, *model, "--protocol", "cross-pairs", "--json"
+    )
+    found, deployed = json.loads(output), json.loads(rates)[0]["deployed"]
+    assert {key: found[key] for key in deployed} == approx(deployed)
+    assert found["match"] == (found["distance"] <= deployed["threshold"])
+    assert "leave out --max-shift" in command("compare", *images, "--run", folder, "--max-shift", 1, 1)[2]
+
+
+def test_a_synthetic_run_gives_no_threshold(command, tmp_path):
+    open_run("00_data", "synthetic", "quick", tmp_path)
+    assert "synthetic fingers" in command("compare", "a.png", "b.png", "--run", tmp_path)[2]
 
 
 def test_the_record_has_the_parameters_and_no_path(folder):
@@ -137,6 +184,13 @@ def test_a_databases_name_stays_text(scanned, tmp_path):
     results = pd.read_csv(run.folder / "results.csv")
     assert results[["database", "value"]].to_numpy().tolist() == [["'=1+1 <b> $x_", 2]]
     assert "&lt;b&gt;" in (run.folder / "tables/qin2019_table2.md").read_text(encoding="utf-8")
+    run.table(
+        "own_names", "<i>", [{"method": name, "metric": "eer", "value": -1} for name in ("=2+2", "<u>")]
+    )
+    run.finish()
+    page = (run.folder / "index.html").read_text(encoding="utf-8")
+    assert "<u>" not in page and "<b>" not in page and ">&lt;u&gt;<" in page and ">=2+2<" in page
+    assert "\n'=2+2,-1.00," in (run.folder / "tables/own_names.csv").read_text(encoding="utf-8")
     assert r"\$x\_" in (run.folder / "tables/qin2019_table2.tex").read_text(encoding="utf-8")
 
 

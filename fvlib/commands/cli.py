@@ -4,14 +4,32 @@ import atexit
 import gc
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from fvlib.commands.options import (
+    DATASET,
+    METHOD,
+    Cache,
+    Cropped,
+    Curves,
+    Device,
+    Json,
+    Matcher,
+    MaxShift,
+    Model,
+    OneMethod,
+    Paper,
+    Profile,
+    Roi,
+    Scheduler,
+    Seed,
+)
 from fvlib.errors import InputError
 
 app = typer.Typer(
@@ -20,15 +38,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-DATASET = "synthetic, a fetched set (nupt or fvrt), a folder of images, or a CSV manifest."
-Profile = Annotated[str | None, Option(help="quick or paper. Default: quick on synthetic, else paper.")]
-Roi = Annotated[str | None, Option(help="traced (the default), traced-plain or kumar-zhou.")]
-Cropped = Annotated[bool, Option("--cropped", help="The images are finger regions already.")]
-Seed = Annotated[int | None, Option(help="Seed for training. Default: 0.")]
-Device = Annotated[str | None, Option(help="A torch device, such as cuda or cpu. Default: the best present.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]
-Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 
 
 # typer has no option that repeats with two values, so the pairs of -p are read from the extra arguments.
@@ -70,22 +79,14 @@ def reproduce(
 @app.command()
 def evaluate(
     dataset: Annotated[str, Argument(help=DATASET)],
-    method: Annotated[
-        list[str] | None, Option(help="Repeat for several. Default: the best that needs no training.")
-    ] = None,
+    method: Annotated[list[str] | None, Option(help=f"{METHOD} Repeat for several.")] = None,
     protocol: Annotated[
         str | None,
         Option(help="one-session, two-session, cross-pairs or all-pairs. Default: by the sessions."),
     ] = None,
-    max_shift: Annotated[
-        tuple[int, int] | None, Option(metavar="ROWS COLS", help="Default: the matcher's own.")
-    ] = None,
-    matcher: Annotated[
-        str | None, Option(help="hamming, miura, subregion or global. Default: the paper's.")
-    ] = None,
-    paper: Annotated[
-        int | None, Option(help="2019 or 2013, for a method that both use. Default: 2019.")
-    ] = None,
+    max_shift: MaxShift = None,
+    matcher: Matcher = None,
+    paper: Paper = None,
     fingers: Annotated[
         str | None, Option(help="all or test. Default: all, or test if a method learns.")
     ] = None,
@@ -93,20 +94,118 @@ def evaluate(
     cropped: Cropped = False,
     profile: Profile = None,
     seed: Seed = None,
-    model: Annotated[Path | None, Option(help="Use this earlier run's models instead of training.")] = None,
-    cache: Annotated[Path | None, Option(help="Keep results and checkpoints here for the next call.")] = None,
+    model: Model = None,
+    cache: Cache = None,
+    scores: Annotated[Path | None, Option(metavar="FILE", help="Write every score here.")] = None,
+    score_format: Annotated[
+        str | None, Option(help="bob, four-column or pyeer. Default: bob for a .csv file, else four-column.")
+    ] = None,
+    plot: Curves = None,
     device: Device = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Measure the error rates of methods on a database."""
-    from fvlib.commands.evaluate import evaluate, summary
+    from fvlib.commands.choice import choose
+    from fvlib.commands.evaluate import Files, evaluate
     from fvlib.commands.placement import running_on
+    from fvlib.commands.summaries import evaluation_summary
+    from fvlib.settings import default_profile
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
     with running_on(device, scheduler):
-        results = evaluate(dataset, method or [], paper, protocol, fingers, profile, model, cache, changes)
-    print(json.dumps(results, indent=1) if as_json else summary(results))
+        choice = choose(
+            method or [], paper, profile or default_profile(dataset == "synthetic"), model, changes
+        )
+        results = evaluate(dataset, choice, protocol, fingers, Files(cache, scores, score_format, plot))
+    show(results, evaluation_summary, as_json)
+
+
+@app.command()
+def compare(
+    a: Annotated[Path, Argument(help="The enrolled image.")],
+    b: Annotated[Path, Argument(help="The probe.")],
+    method: OneMethod = None,
+    threshold: Annotated[float | None, Option(help="Call distances up to this a match.")] = None,
+    run: Annotated[
+        Path | None, Option(help="Take the threshold, settings and models from a run on your own data.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(help="Draw both vein patterns here, at their best alignment.")
+    ] = None,
+    max_shift: MaxShift = None,
+    matcher: Matcher = None,
+    paper: Paper = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    model: Model = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Measure the distance between two images."""
+    from fvlib.commands.choice import choose
+    from fvlib.commands.compare import compare, comparison_summary
+    from fvlib.commands.placement import running_on
+    from fvlib.commands.thresholds import from_run, given_threshold
+
+    names, changes = (
+        [method] if method else [],
+        {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped},
+    )
+    with running_on(device, None):
+        if run is None:
+            choice, limit = choose(names, paper, "paper", model, changes), given_threshold(threshold)
+        else:
+            choice, limit = from_run(run, names, paper, changes | {"model": model, "threshold": threshold})
+        result = compare(a, b, choice, limit, plot)
+    show(result, comparison_summary, as_json)
+
+
+@app.command()
+def identify(
+    probe: Annotated[Path, Argument(help="An image.")],
+    dataset: Annotated[str, Argument(help=DATASET)],
+    top: Annotated[int, Option(min=1, help="How many fingers to list.")] = 5,
+    method: OneMethod = None,
+    max_shift: MaxShift = None,
+    matcher: Matcher = None,
+    paper: Paper = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    model: Model = None,
+    cache: Cache = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """List the fingers of a database that are nearest to an image."""
+    from fvlib.commands.choice import choose
+    from fvlib.commands.compare import identification_summary, identify
+    from fvlib.commands.placement import running_on
+    from fvlib.settings import default_profile
+
+    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
+    with running_on(device, scheduler):
+        choice = choose(
+            [method] if method else [], paper, default_profile(dataset == "synthetic"), model, changes
+        )
+        result = identify(probe, dataset, choice, top, cache)
+    show(result, identification_summary, as_json)
+
+
+@app.command()
+def metrics(
+    scores: Annotated[Path, Argument(help="bob's CSV or four-column file, or PyEER's genuine scores.")],
+    impostor: Annotated[Path | None, Argument(help="PyEER's impostor scores.")] = None,
+    distances: Annotated[bool, Option("--distances", help="Lower scores are the more alike.")] = False,
+    plot: Curves = None,
+    as_json: Json = False,
+) -> None:
+    """Compute error rates from a score file."""
+    from fvlib.commands.metrics import metrics
+    from fvlib.commands.summaries import metrics_summary
+
+    show(metrics(scores, impostor, distances, plot), metrics_summary, as_json)
 
 
 @app.command()
@@ -121,7 +220,7 @@ def inspect(
     from fvlib.commands.inspect import inspect, summary
 
     found = inspect(dataset, plot, {"roi": roi, "cropped": cropped})
-    print(json.dumps(found, indent=1) if as_json else summary(found))
+    show(found, summary, as_json)
 
 
 @app.command()
@@ -133,7 +232,10 @@ def fetch(
     """Download an open database, into $FVLIB_DATA, else a checkout's data/, else your cache folder."""
     from fvlib.commands.fetch import fetch, summary
 
-    result = fetch(name, source)
+    show(fetch(name, source), summary, as_json)
+
+
+def show(result: Any, summary: Callable[[Any], str], as_json: bool) -> None:
     print(json.dumps(result, indent=1) if as_json else summary(result))
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
-from fvlib.errors import AcquisitionError, InputError
+from fvlib.commands.outputs import check_plot, files_of, save_plot
+from fvlib.errors import AcquisitionError
 from fvlib.progress import tell
 from fvlib.regions.batch import Regions, extract_regions, mostly_vertical
 from fvlib.regions.roi import PAPER_SHAPE, find_finger
 from fvlib.settings import default_profile, make_settings
-from fvlib.storage import atomic
 
 ON_THE_SHEET = 400
 LISTED = 10  # fingers or doubtful images in the summary
@@ -23,8 +23,7 @@ def inspect(dataset: str, plot: Path | None, changes: dict[str, object]) -> dict
     settings = make_settings(default_profile(dataset == "synthetic"), **changes)
     study = stages.load_study(dataset, settings)
     data = study.data
-    if plot:
-        check_plot_file(plot, [file for sample in data.samples for file in (sample.source, sample.mask)])
+    check_plot(plot, files_of(data.samples))
     tell(*data.notes)
     rois = extract_regions(data, data.samples, PAPER_SHAPE, settings.roi, require_any=False)
     order = np.argsort(rois.certainty, kind="stable").tolist()
@@ -81,15 +80,6 @@ def summary(found: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def check_plot_file(plot: Path, inputs: list[Any]) -> None:
-    if plot.suffix.lower() not in (".png", ".pdf", ".jpg", ".jpeg"):
-        raise InputError(f"cannot write {plot.name}; name a .png, .pdf or .jpg file")
-    if plot.exists() and any(
-        isinstance(path, Path) and path.exists() and plot.samefile(path) for path in inputs
-    ):
-        raise InputError(f"{plot} is one of the images or masks; name another file for the plot")
-
-
 def _contact_sheet(study: stages.Study, rois: Regions, path: Path) -> None:
     from fvlib.report.contact_sheet import plot_outlines, thumbnail  # matplotlib is slow to import
 
@@ -103,6 +93,4 @@ def _contact_sheet(study: stages.Study, rois: Regions, path: Path) -> None:
             image, mask = np.zeros((8, 8), np.float32), None
         tiles.append((thumbnail(image, mask, vertical), sample.name, None if failed else float(certainty)))
     title = f"{study.data.name}: {len(tiles)} of {len(study.data)} outlines, the least certain first"
-    with atomic(path) as partial:
-        plot_outlines(tiles, title).savefig(partial, dpi=100)
-    tell(f"Wrote {path}")
+    save_plot(plot_outlines(tiles, title), path, dpi=100)

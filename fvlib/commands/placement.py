@@ -1,8 +1,9 @@
 """`--device` and `--scheduler`. They go into the environment, which the notebooks' kernels inherit."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 
 from fvlib import cluster
 from fvlib.device import matches_on_device, torch_device
@@ -20,7 +21,8 @@ def running_on(device: str | None, scheduler: str | None) -> Iterator[None]:
         if matches_on_device():
             torch_device()
         cluster.connection()
-        yield
+        with redirect_stdout(sys.stderr):  # what a user's method prints must not mix with the result
+            yield
     finally:
         for name in chosen:
             del os.environ[name]

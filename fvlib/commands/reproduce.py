@@ -25,8 +25,14 @@ from fvlib.settings import default_profile
 
 PAPER_NOTEBOOKS = {2019: range(7), 2013: (0, 7, 8, 9)}
 # The start of the names of each group's outputs, and a notebook that only that group has.
-OUTPUTS = {"qin2019": "05_evaluation", "qin2013": "08_subregion_matching", "beyond": "10_beyond_the_papers"}
-HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods")
+OUTPUTS = {
+    "qin2019": "05_evaluation",
+    "qin2013": "08_subregion_matching",
+    "beyond": "10_beyond_the_papers",
+    "verdicts": "11_verdicts",
+    "own": "12_your_own_method",
+}
+HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods", "verdicts_claims")
 
 
 def notebooks() -> list[Path]:
@@ -75,7 +81,11 @@ def _clear(folder: Path, record: dict[str, Any], to_run: list[str]) -> None:
     stale = [prefix for prefix, notebook in OUTPUTS.items() if notebook not in done]
     write_record(folder, record | {"notebooks": done})
     patterns = [f"{place}/{prefix}_*" for place, prefix in product(("figures", "samples", "tables"), stale)]
-    patterns += [SKIPPED, *(f"notebooks/{path.name}" for path in notebooks() if path.stem not in done)]
+    patterns += [
+        SKIPPED,
+        "index.html",
+        *(f"notebooks/{path.name}" for path in notebooks() if path.stem not in done),
+    ]
     for path in [path for pattern in patterns for path in folder.glob(pattern)]:
         path.unlink()
     if (results := folder / "results.csv").exists():
@@ -99,7 +109,7 @@ def summary(folder: Path, as_json: bool) -> str:
         )
     paths = [*(folder / "tables" / f"{name}.md" for name in HEADLINE_TABLES), folder / SKIPPED]
     tables = [path.read_text(encoding="utf-8") for path in paths if path.exists()]
-    return "\n".join([*tables, f"Every figure and table is in {folder}"])
+    return "\n".join([*tables, f"Every figure and table is in {folder}, and on its page index.html"])
 
 
 def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_only: bool = False) -> None:

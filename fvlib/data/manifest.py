@@ -6,6 +6,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from fvlib.data.dataset import Dataset, Sample, finger_type, in_order
+from fvlib.data.delimited import find_header, label
 from fvlib.data.splits import PARTS
 from fvlib.errors import InputError
 
@@ -62,16 +63,13 @@ def _existing(manifest: Path, name: str, where: str) -> Path:
 
 
 def _rows(manifest: Path) -> dict[int, dict[str, str]]:
-    """The filled rows under the header, by line number. The delimiter is the one that shows a header."""
+    """The filled rows under the header, by line number."""
     try:
-        text = manifest.read_text(encoding="utf-8-sig")
-        for delimiter in ",;\t":
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            lines = ((reader.line_num, [cell.strip() for cell in line]) for line in reader)
-            headers = ([cell.lower() for cell in line] for _, line in lines)
-            if header := next((names for names in headers if {"path", "finger"} <= set(names)), None):
-                body = {number: line for number, line in lines if any(line)}
-                return _by_column(manifest, header, body)
+        lines = io.StringIO(manifest.read_text(encoding="utf-8-sig")).readlines()
+        if header := find_header(lines, ("path", "finger")):
+            reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True)
+            rows = ((header.line + reader.line_num, [cell.strip() for cell in line]) for line in reader)
+            return _by_column(manifest, header.names, {number: row for number, row in rows if any(row)})
     except (UnicodeDecodeError, csv.Error):
         raise InputError(f"{manifest.name} is not UTF-8 CSV text; save the manifest as 'CSV UTF-8'") from None
     raise InputError(f"{manifest.name} has no header with the columns path and finger; add one")
@@ -86,12 +84,7 @@ def _by_column(manifest: Path, header: list[str], body: dict[int, list[str]]) ->
         )
     return {
         line: {
-            name: cell if name in FILES else _label(cell) for name, cell in zip(header, cells, strict=False)
+            name: cell if name in FILES else label(cell) for name, cell in zip(header, cells, strict=False)
         }
         for line, cells in body.items()
     }
-
-
-def _label(cell: str) -> str:
-    """Labels that look alike are one: a no-break space or a full-width digit must not split a finger."""
-    return " ".join(normalize("NFKC", cell).split())

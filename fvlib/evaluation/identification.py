@@ -30,6 +30,22 @@ def cmc(scores: Scores, most: int) -> FloatArray:
     return (ranks(scores)[:, None] <= np.arange(1, most + 1)).mean(axis=0)
 
 
+def meets_every_finger(scores: Scores) -> bool:
+    """Whether each probe was compared with every enrolled finger. If not, a rank would flatter."""
+    if not scores.samples:
+        return False
+    finger = finger_numbers(scores.samples)
+    kinds = scores.genuine_pairs, scores.impostor_pairs
+    enrolled = np.unique(np.concatenate([finger[np.unique(pairs[:, 0])] for pairs in kinds]))
+    probes = np.unique(np.concatenate([np.unique(pairs[:, 1]) for pairs in kinds]))
+    if len(enrolled) * len(probes) > sum(map(len, kinds)):
+        return False
+    met = np.zeros((len(enrolled), len(probes)), bool)
+    for _, pairs in (*scores.runs(genuine=True), *scores.runs(genuine=False)):
+        met[np.searchsorted(enrolled, finger[pairs[:, 0]]), np.searchsorted(probes, pairs[:, 1])] = True
+    return bool(met.all())
+
+
 def _directed(scores: Scores, genuine: bool) -> Iterator[tuple[FloatArray, IntArray, IntArray]]:
     for distances, pairs in scores.runs(genuine):
         yield distances, pairs[:, 0], pairs[:, 1]

@@ -43,9 +43,9 @@ class Estimate(Interval):
     probes: int
 
 
-def estimate_eer(scores: Scores, value: float | None = None) -> Estimate:
-    """Resample subjects, or fingers where they are unknown. `value` is the EER, if it is known already."""
-    value = eer(scores.genuine, scores.impostor) if value is None else value
+def estimate_eer(scores: Scores) -> Estimate:
+    """Resample subjects, or fingers where they are unknown."""
+    value = eer(scores.genuine, scores.impostor)
     thresholds = _thresholds(scores.genuine)
     if scores.samples:
         names, subject = np.unique([s.subject or s.finger for s in scores.samples], return_inverse=True)
@@ -54,16 +54,26 @@ def estimate_eer(scores: Scores, value: float | None = None) -> Estimate:
     else:
         names, subject = np.arange(2 * GROUPS).astype(str), np.arange(2 * GROUPS)
         subjects, probes = min(GROUPS, len(scores.genuine)), len(scores.genuine)
-    weights = np.stack([_weights(name) for name in names.tolist()])
+    weights, subject = np.stack([_weights(name) for name in names.tolist()]), subject.astype(np.int32)
     accepted = []
     for genuine in (True, False):
         counts = np.zeros((len(thresholds) + 1, REPLICATES))
         for distances, pairs in scores.runs(genuine):
             if not scores.samples:
                 pairs = (np.arange(len(distances)) % GROUPS + GROUPS * genuine)[:, None].repeat(2, axis=1)
-            _tally(counts, np.asarray(distances, np.float64), thresholds, subject[pairs], weights)
+            _tally(
+                counts,
+                np.ascontiguousarray(distances, np.float64),
+                thresholds,
+                subject[pairs].astype(np.int32, order="C", copy=False),
+                weights,
+            )
         accepted.append(counts.cumsum(axis=0)[:-1] / counts.sum(axis=0))
     return _with_interval(value, _crossings(accepted[1], 1 - accepted[0]), subjects, probes)
+
+
+def resampled_unit(scores: Scores) -> str:
+    return "scores" if not scores.samples else "subjects" if scores.samples[0].subject else "fingers"
 
 
 def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
@@ -73,8 +83,11 @@ def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
     return _with_interval(float(np.mean([each.value for each in estimates])), replicates, subjects, probes)
 
 
-def difference(first: Estimate, second: Estimate) -> Interval:
+def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interval:
     """first − second, from the two intervals and the replicates' correlation (Newcombe 1998)."""
+    first, second = (
+        _with_interval(e.value, e.replicates, e.subjects, e.probes, tail) for e in (first, second)
+    )
     a, b = (each.replicates - each.replicates.mean() for each in (first, second))
     correlation = a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12)
 
@@ -86,19 +99,21 @@ def difference(first: Estimate, second: Estimate) -> Interval:
     return Interval(gap, gap - down, gap + reach(first.high - first.value, second.value - second.low))
 
 
-def _with_interval(value: float, replicates: FloatArray, subjects: int, probes: int) -> Estimate:
+def _with_interval(
+    value: float, replicates: FloatArray, subjects: int, probes: int, tail: float = TAIL
+) -> Estimate:
     if subjects < 2:  # nothing is known of how subjects differ
         return Estimate(value, 0, 1, replicates, subjects, probes)
     variance = replicates.var() * (subjects + 1) / (subjects - 1)
-    few_subjects = (ndtri(TAIL) / stdtrit(subjects - 1, TAIL)) ** 2
+    few_subjects = (ndtri(tail) / stdtrit(subjects - 1, tail)) ** 2
     spread = value * (1 - value)
     trials = few_subjects * (spread / variance if min(spread, variance) > 1e-14 else probes)
     errors = value * trials
-    low = betaincinv(errors + 0.5, trials - errors + 0.5, TAIL)
-    high = betaincinv(errors + 0.5, trials - errors + 0.5, 1 - TAIL)
+    low = betaincinv(errors + 0.5, trials - errors + 0.5, tail)
+    high = betaincinv(errors + 0.5, trials - errors + 0.5, 1 - tail)
     # The bootstrap knows only the errors that it has seen. A rate that these probes could all have missed
     # cannot be ruled out either.
-    unseen = 1 - TAIL ** (1 / (few_subjects * probes))
+    unseen = 1 - tail ** (1 / (few_subjects * probes))
     return Estimate(
         value, float(min(low, value)), float(max(high, value, unseen)), replicates, subjects, probes
     )

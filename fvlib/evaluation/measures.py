@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from fvlib.evaluation.identification import cmc
-from fvlib.evaluation.intervals import Interval, estimate_eer
-from fvlib.evaluation.rates import d_prime, eer, eer_threshold, errors_at_eer, frr_at_far, rates_at
+from fvlib.evaluation.intervals import Estimate, Interval, estimate_eer
+from fvlib.evaluation.rates import d_prime, eer_threshold, errors_at_eer, frr_at_far, rates_at
 from fvlib.evaluation.scores import Scores
 
 FAR_PERCENTS = (1, 0.1, 0.01)
 
 
-def error_rates(scores: Scores, value: float | None = None) -> dict[str, float]:
+def error_rates(scores: Scores, estimate: Estimate | None = None) -> dict[str, float]:
     """The EER with its 95% interval, d′, and how many scores they rest on."""
-    rate = estimate_eer(scores, value)
+    rate = estimate or estimate_eer(scores)
     return {
         "eer_percent": 100 * rate.value,
         "eer_low_percent": 100 * rate.low,
@@ -34,13 +34,14 @@ def eer_entry(scores: Scores) -> dict[str, Any]:
     return {"metric": "eer", **in_percent(estimate_eer(scores))}
 
 
-def field_measures(scores: Scores, ranked: bool = True) -> dict[str, Any]:
+def field_measures(scores: Scores, estimate: Estimate | None = None, ranked: bool = True) -> dict[str, Any]:
     """`error_rates` and the rest. What the scores cannot measure is None."""
+    rates = error_rates(scores, estimate)
     rank_1 = 100 * float(cmc(scores, 1)[0]) if ranked else None
     ordered = np.sort(scores.genuine), np.sort(scores.impostor)  # once, for all that follow
     rejects, accepts = errors_at_eer(*ordered)
     rejected = {f"{far:g}": frr_at_far(*ordered, far / 100) for far in FAR_PERCENTS}
-    return error_rates(scores, eer(*ordered)) | {
+    return rates | {
         "false_rejects": rejects,
         "false_accepts": accepts,
         "frr_percent_at_far_percent": {

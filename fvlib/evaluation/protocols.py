@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.data.dataset import Sample, finger_numbers, fingers_of, sessions_of
+from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, sessions_of
+from fvlib.data.splits import samples_of
 from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.scores import Scores
 from fvlib.parallel import spans
@@ -51,6 +52,11 @@ def protocol_scores(
     return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
 
 
+def paper_protocol(samples: Sequence[Sample]) -> str:
+    """The 2019 paper's protocol across sessions, if the samples allow it."""
+    return "all-pairs" if protocol_obstacle("two-session", samples) else "two-session"
+
+
 def strictest_protocol(samples: Sequence[Sample]) -> str:
     """The one with single images on both sides, across sessions if the samples allow it."""
     return "all-pairs" if protocol_obstacle("cross-pairs", samples) else "cross-pairs"
@@ -63,6 +69,14 @@ def protocol_obstacle(protocol: str, samples: Sequence[Sample]) -> str:
     except InputError as error:
         return str(error)
     return ""
+
+
+def part_obstacle(protocol: str, data: Dataset, part: str) -> str:
+    """`protocol_obstacle` for the training, validation or test fingers, which may be too few."""
+    try:
+        return protocol_obstacle(protocol, samples_of(data, part))
+    except InputError as error:
+        return str(error)
 
 
 def enrolment_note(protocol: str, samples: Sequence[Sample]) -> str:

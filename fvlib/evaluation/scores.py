@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.data.dataset import Sample
+from fvlib.data.dataset import Sample, finger_numbers
 from fvlib.parallel import spans
 
 AT_ONCE = 2**22  # scores: temporary arrays stay small however many there are
@@ -30,12 +30,12 @@ class Scores:
     samples: tuple[Sample, ...] = ()
     unordered: bool = False  # whether a pair stands for its reverse too
 
-    def runs(self, genuine: bool) -> Iterator[tuple[FloatArray, IntArray]]:
+    def runs(self, genuine: bool, most: int = AT_ONCE) -> Iterator[tuple[FloatArray, IntArray]]:
         """One kind of distances with their pairs, a few million at a time."""
         distances, pairs = (
             (self.genuine, self.genuine_pairs) if genuine else (self.impostor, self.impostor_pairs)
         )
-        return ((distances[run], pairs[run]) for run in spans(len(distances), AT_ONCE))
+        return ((distances[run], pairs[run]) for run in spans(len(distances), most))
 
     def among(self, fingers: Collection[str]) -> "Scores":
         """The scores between images of these fingers."""
@@ -60,6 +60,17 @@ def scores_of_pairs(
     distances: FloatArray, pairs: IntArray, same: BoolArray, samples: Sequence[Sample], unordered: bool
 ) -> Scores:
     return Scores(distances[same], distances[~same], pairs[same], pairs[~same], tuple(samples), unordered)
+
+
+def mean_over_templates(scores: Scores) -> Scores:
+    """One score for each probe and enrolled finger: the mean over that finger's usable templates."""
+    finger, pairs = finger_numbers(scores.samples), np.r_[scores.genuine_pairs, scores.impostor_pairs]
+    distances, keys = np.r_[scores.genuine, scores.impostor], finger[pairs[:, 0]] * len(finger) + pairs[:, 1]
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    usable = np.isfinite(distances)
+    total, count = np.bincount(group, np.where(usable, distances, 0)), np.bincount(group, usable)
+    means = np.where(count > 0, total / np.maximum(count, 1), np.inf)
+    return scores_of_pairs(means, pairs[first], first < len(scores.genuine), scores.samples, unordered=False)
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:

@@ -30,6 +30,14 @@ def miura_distance(gallery: ArrayLike, probes: ArrayLike, max_shift: Shape = MIU
     return all_pairs(lambda first, second: _tile(first, second, max_shift), *stacks)
 
 
+def miura_alignment(template: BoolArray, probe: BoolArray, max_shift: Shape = MIURA_SHIFT) -> Shape:
+    """The shift (dy, dx) at which template(y + dy, x + dx) shares most with probe(y, x)."""
+    (first, second), (dy, dx) = checked_stacks(template[None], probe[None], max_shift, sides=2), max_shift
+    where, _ = best_windows(first[:, dy : len(template) - dy, dx : template.shape[1] - dx], second)
+    row, column = divmod(where.item(), 2 * dx + 1)
+    return dy - row, dx - column
+
+
 def _tile(gallery: BoolArray, probes: BoolArray, max_shift: Shape) -> FloatArray:
     (rows, columns), (max_dy, max_dx) = gallery.shape[1:], max_shift
     centre = np.s_[:, max_dy : rows - max_dy, max_dx : columns - max_dx]

@@ -1,7 +1,7 @@
 """The table of methods: for each, how a region becomes a template, and how templates are compared."""
 
 from fvlib.errors import InputError, require_choice
-from fvlib.methods import elastic_ridges, qin2013, qin2019
+from fvlib.methods import elastic_ridges, own, qin2013, qin2019
 from fvlib.methods.method import Method
 from fvlib.settings import Settings
 
@@ -27,18 +27,25 @@ LABELS = {
 DEFAULT_METHOD, DEFAULT_CODE = elastic_ridges.NAME, "wide-line"
 
 
-def get_method(name: str, settings: Settings, paper: int | None = None) -> Method:
-    """One of `LABELS`, with the matcher and the training that `settings` ask for.
+def get_method(name: str | own.OwnMethod | Method, settings: Settings, paper: int | None = None) -> Method:
+    """One of `LABELS` or a user's own, with the matcher and the training that `settings` ask for.
 
     A name that both papers use means the 2019 pipeline, unless `paper` is 2013.
     """
+    if isinstance(name, str) and ":" in name:
+        name = own.imported(name)
+    if isinstance(name, Method):
+        return name
+    if isinstance(name, own.OwnMethod):
+        return own.method(name, settings)
     year = paper_of(name, paper)
     return PAPERS[year].method(name, settings) if year else elastic_ridges.method(settings)
 
 
 def paper_of(name: str, preferred: int | None = None) -> int | None:
-    """The year of the paper whose pipeline a name stands for, or None for the project's own."""
-    require_choice("method", name, LABELS)
+    """The year of the paper whose pipeline a name stands for, or None for the project's or a user's own."""
+    if ":" not in name:
+        require_choice("method", name, LABELS)
     if preferred not in (None, *PAPERS):
         raise InputError(f"unknown paper {preferred}; choose from 2019, 2013")
     papers = [year for year, module in PAPERS.items() if name in module.NAMES]

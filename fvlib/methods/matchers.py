@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.errors import require_choice
 from fvlib.evaluation.trials import DATABASE_A
 from fvlib.matching.correlation import check_shift
@@ -13,6 +13,7 @@ from fvlib.matching.hamming import PAPER_SHIFT, shifted_hamming
 from fvlib.matching.miura import MIURA_SHIFT, miura_distance
 from fvlib.matching.subregion import (
     GLOBAL_SHIFT,
+    SHAPE_WINDOW,
     WINDOW_SHIFT,
     Features,
     every_pair,
@@ -20,9 +21,11 @@ from fvlib.matching.subregion import (
     local_distances,
 )
 from fvlib.methods.method import Codes
+from fvlib.regions.batch import Regions
 from fvlib.regions.roi import PAPER_SHAPE
 from fvlib.settings import Settings
 from fvlib.tiles import by_pairs
+from fvlib.veins.sift import find_keypoints
 
 SHAPES = {2019: PAPER_SHAPE, 2013: DATABASE_A.shape}
 # Each matcher's paper, and its range of shifts there.
@@ -41,6 +44,17 @@ class Matcher:
     name: str
     paper: int
     max_shift: Shape
+
+    def templates(self, codes: BoolArray, regions: Regions) -> Codes:
+        """What `code_distances` takes: the codes, with keypoints if the matcher needs them."""
+        if self.name != "subregion":
+            return codes
+        return Features(codes[:, None].astype(np.uint8), find_keypoints(regions.images, regions.masks))
+
+    def code_distances(self, gallery: Codes, probes: Codes) -> FloatArray:
+        if self.name != "subregion":
+            return self.distances(gallery, probes)
+        return self.feature_distances(gallery, probes, [SHAPE_WINDOW])[..., 1]
 
     def distances(self, gallery: Codes, probes: Codes) -> FloatArray:
         """(gallery, probes) distances between two stacks of codes, for any matcher but `subregion`."""

@@ -3,27 +3,24 @@
 from functools import partial
 from importlib import import_module
 
-import numpy as np
-
 from fvlib.arrays import BoolArray, FloatArray
 from fvlib.errors import InputError
 from fvlib.learning.inference import enhance
 from fvlib.learning.model import Model
 from fvlib.learning.threshold import UNSUPERVISED, binarise
-from fvlib.matching.subregion import SHAPE_WINDOW, Features
 from fvlib.methods.matchers import choose_matcher
 from fvlib.methods.method import Codes, Method
 from fvlib.regions.batch import Regions
 from fvlib.settings import Settings
 from fvlib.tiles import by_images
 from fvlib.veins.baselines import BASELINES, segment, thicken
-from fvlib.veins.sift import find_keypoints
 
 FITS = {"cnn": "fit_cnn", "scnn-lstm-unsupervised": "fit_unsupervised", "scnn-lstm": "fit_supervised"}
 NAMES = (*BASELINES, *FITS)  # in the order of the paper's tables
 
 
-def method(name: str, settings: Settings) -> Method:
+def method(name: str, settings: Settings, parameters: dict[str, float] | None = None) -> Method:
+    """`parameters` replace a baseline's defaults."""
     matcher = choose_matcher(settings, 2019)
 
     def encode(regions: Regions, model: Model | None) -> Codes:
@@ -31,22 +28,21 @@ def method(name: str, settings: Settings) -> Method:
             codes = _learned_codes(name, regions, model)
         else:
             radius = 0 if matcher.name == "miura" else BASELINES[name].thickening
-            codes = by_images(_codes, (regions.images, regions.masks), name, radius, label=name)
-        if matcher.name != "subregion":
-            return codes
-        return Features(codes[:, None].astype(np.uint8), find_keypoints(regions.images, regions.masks))
-
-    def distance(gallery: Codes, probes: Codes) -> FloatArray:
-        if matcher.name != "subregion":
-            return matcher.distances(gallery, probes)
-        return matcher.feature_distances(gallery, probes, [SHAPE_WINDOW])[..., 1]
+            codes = by_images(
+                _codes, (regions.images, regions.masks), name, parameters or {}, radius, label=name
+            )
+        return matcher.templates(codes, regions)
 
     fit = partial(_fit, name, settings) if name in FITS else None
-    return Method(name, encode, distance, fit, matcher=matcher.name, max_shift=matcher.max_shift)
+    return Method(
+        name, encode, matcher.code_distances, fit, matcher=matcher.name, max_shift=matcher.max_shift
+    )
 
 
-def _codes(images: FloatArray, masks: BoolArray, baseline: str, thickening: float) -> BoolArray:
-    return thicken(segment(images, baseline, masks), masks, thickening)
+def _codes(
+    images: FloatArray, masks: BoolArray, baseline: str, parameters: dict[str, float], thickening: float
+) -> BoolArray:
+    return thicken(segment(images, baseline, masks, **parameters), masks, thickening)
 
 
 def _fit(name: str, settings: Settings, train: Regions, validation: Regions) -> Model:

@@ -83,9 +83,10 @@ def extract_regions(
     roi: str,
     unrolled: bool = False,
     require_any: bool = True,
+    vertical: bool | None = None,
 ) -> Regions:
     """Read each of `samples` and extract its region, holding only one raw image a thread."""
-    vertical = mostly_vertical(data)
+    vertical = mostly_vertical(data) if vertical is None else vertical
     runs = spans(len(samples), TILE)
     options = shape, roi, data.cropped, vertical, unrolled
     work = ((samples[run], _files_in_reach(samples[run]), *options) for run in runs)

@@ -14,7 +14,7 @@ from fvlib.learning.model import Network
 from fvlib.learning.threshold import UNSUPERVISED, ThresholdSearch
 from fvlib.methods.qin2019 import FITS
 from fvlib.report.tables import row_label
-from fvlib.report.theme import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, line_style, new_figure
+from fvlib.report.theme import BLUE, COLOURS, GREEN, GREY, RED, colours_of, line_style, new_figure
 
 
 def roc_points(scores: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
@@ -31,6 +31,7 @@ def roc_points(scores: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
 def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = FITS) -> Figure:
     """One panel a subset. The FAR axis starts at one impostor score, the finest that can be measured."""
     subsets = points.groupby("subset", sort=False)
+    colours = dict(zip(names := list(points["method"].unique()), colours_of(names), strict=True))
     figure = new_figure(title, max(8.5, 4 * len(subsets)), 5.4)
     for axes, (subset, rows) in zip(
         figure.subplots(1, len(subsets), sharey=True, squeeze=False)[0], subsets, strict=True
@@ -39,7 +40,7 @@ def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = FITS)
         for method, curve in rows.groupby("method", sort=False):
             far, gar = np.r_[curve["far_percent"].clip(finest / 2), 100], curve["gar_percent"].to_numpy()
             parts = method.split(": ")  # a source may come before the name
-            label, style = row_label(parts), line_style(parts[-1], parts[-1] in proposed)
+            label, style = row_label(parts), line_style(colours[method], parts[-1] in proposed)
             axes.step(far, np.r_[gar, gar[-1]], where="post", label=label, **style)
         axes.set(xscale="log", xlim=(0.8 * finest, 100), xlabel="False accept rate (%)", title=subset)
         axes.xaxis.set_major_formatter("{x:g}")
@@ -128,18 +129,4 @@ def plot_threshold(points: pd.DataFrame) -> Figure:
             axes.axvline(best := points[column].idxmax(), color=colour, ls="--", label=f"best T = {best}")
         axes.set(xlabel="Threshold T (grey level)", ylabel=label)
         axes.legend()
-    return figure
-
-
-def plot_histograms(scores: Mapping[str, Scores], title: str) -> Figure:
-    figure = new_figure(title, 10, 3.2)
-    for axes, (label, these) in zip(
-        figure.subplots(1, len(scores), squeeze=False)[0], scores.items(), strict=True
-    ):
-        kinds = [distances[np.isfinite(distances)] for distances in (these.genuine, these.impostor)]
-        bins = np.histogram_bin_edges(np.concatenate(kinds), 30).tolist()
-        for distances, kind, colour in zip(kinds, ("genuine", "impostor"), (BLUE, ORANGE), strict=True):
-            axes.hist(distances, bins, density=True, alpha=0.6, color=colour, label=kind)
-        axes.set(xlabel="Distance", ylabel="Density", title=label)
-    axes.legend()
     return figure

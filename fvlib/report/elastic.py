@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from scipy import ndimage
 
-from fvlib.arrays import FloatArray, IntArray
-from fvlib.matching.elastic import strip_shifts
+from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.matching.elastic import ELASTIC_SHIFT, strip_shifts
 from fvlib.regions.batch import Regions
 from fvlib.regions.resize import resize
-from fvlib.report.pictures import show, stretched
-from fvlib.report.theme import ORANGE, new_figure
+from fvlib.report.pictures import in_two_colours, show, stretched
+from fvlib.report.theme import new_figure
 from fvlib.veins.ridges import LEVEL
 
 
@@ -22,14 +21,13 @@ def veins_of(template: IntArray) -> FloatArray:
     return resize(depth, (2 * depth.shape[0], 2 * depth.shape[1])).clip(0, 1)
 
 
-def overlay(template: IntArray, probe: IntArray) -> FloatArray:
+def overlay(template: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> FloatArray:
     """The gallery's veins in orange and the probe's, moved strip by strip, in blue. Shared ones are white."""
-    gallery, other, shifts = veins_of(template), veins_of(probe), strip_shifts(template, probe)
+    gallery, other, shifts = veins_of(template), veins_of(probe), strip_shifts(template, probe, max_shift)
     strips = (
         np.hsplit(ndimage.shift(other, -shift, order=0), len(shifts))[k] for k, shift in enumerate(shifts)
     )
-    colour = np.array(to_rgb(ORANGE))
-    return gallery[..., None] * colour + np.hstack(list(strips))[..., None] * (1 - colour)
+    return in_two_colours(gallery, np.hstack(list(strips)))
 
 
 def plot_pairs(

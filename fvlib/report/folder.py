@@ -22,6 +22,7 @@ from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.protocols import check_protocol
 from fvlib.methods.matchers import choose_matcher
 from fvlib.parallel import thread_count
+from fvlib.report.page import write_page
 from fvlib.report.plan import training_obstacle
 from fvlib.settings import PROFILES, Settings, make_settings
 from fvlib.stages import Study
@@ -121,7 +122,7 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
 def record_notebook(
     folder: Path, record: dict[str, Any], notebook: str, seconds: float, skipped: Mapping[str, str]
 ) -> list[str]:
-    """Note that a notebook has run, and what it skipped. Return those that ran on other inputs."""
+    """Note that a notebook has run and what it skipped, renew the page, and return the stale notebooks."""
     inputs = _inputs(record)
     done = read_record(folder)["notebooks"]
     done[notebook] = {"seconds": round(seconds, 1), "inputs": inputs, "skipped": dict(skipped)}
@@ -139,7 +140,13 @@ def record_notebook(
         )
     else:
         (folder / SKIPPED).unlink(missing_ok=True)
-    return [name for name, entry in done.items() if entry["inputs"] != inputs]
+    stale = stale_notebooks(record | {"notebooks": done})
+    write_page(folder, record | {"notebooks": done}, stale)
+    return stale
+
+
+def stale_notebooks(record: dict[str, Any]) -> list[str]:
+    return [name for name, entry in record["notebooks"].items() if entry["inputs"] != _inputs(record)]
 
 
 def _inputs(record: dict[str, Any]) -> str:
@@ -154,6 +161,7 @@ def _describe(study: Study, profile: str) -> dict[str, Any]:
         "dataset": data.name,
         "synthetic": data.synthetic,
         "dataset_digest": digest([(s.source, s.mask, s.finger, s.session, s.split) for s in data.samples]),
+        "cropped": data.cropped,
         "images": len(data),
         "split": split_fingers(data),
         "profile": profile,

@@ -29,6 +29,12 @@ def tinted(grey: NDArray, where: BoolArray, colour: str) -> FloatArray:
     return np.where(where[..., None], to_rgb(colour), grey[..., None].astype(float))
 
 
+def in_two_colours(first: NDArray, second: NDArray) -> FloatArray:
+    """One pattern in orange and the other in blue, which add up to white."""
+    colour = np.array(to_rgb(ORANGE))
+    return first[..., None] * colour + second[..., None] * (1 - colour)
+
+
 def label_picture(labels: IntArray) -> FloatArray:
     """Vein white, background black, and unlabelled blue."""
     return tinted(labels, labels == UNLABELLED, SKY)

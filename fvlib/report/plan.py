@@ -3,9 +3,7 @@
 from collections import Counter
 
 from fvlib.data.dataset import Dataset
-from fvlib.data.splits import samples_of
-from fvlib.errors import InputError
-from fvlib.evaluation.protocols import check_protocol
+from fvlib.evaluation.protocols import part_obstacle
 from fvlib.experiments import LEAST_FINGERS
 
 TRAINING_NOTEBOOKS = ("01_labeling", "02_training", "03_encoding")
@@ -13,10 +11,8 @@ TRAINING_NOTEBOOKS = ("01_labeling", "02_training", "03_encoding")
 
 def training_obstacle(data: Dataset) -> str:
     for part in ("train", "validation"):
-        try:
-            check_protocol("all-pairs", samples_of(data, part))
-        except InputError as error:
-            return f"nothing can be trained: {error}"
+        if obstacle := part_obstacle("all-pairs", data, part):
+            return f"nothing can be trained: {obstacle}"
     return ""
 
 

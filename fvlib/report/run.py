@@ -38,7 +38,11 @@ class Run:
     @property
     def title(self) -> str:
         """The database, as every figure and table names it."""
-        return self.study.data.name + (", quick rehearsal" if self.record["profile"] == "quick" else "")
+        return self.study.data.name + ", quick rehearsal" * self.is_rehearsal
+
+    @property
+    def is_rehearsal(self) -> bool:
+        return self.record["profile"] == "quick"
 
     @property
     def is_reference(self) -> bool:
@@ -74,18 +78,23 @@ class Run:
         self._show(self.folder / "samples" / name, figure)
 
     def table(
-        self, name: str, caption: str, rows: Iterable[Mapping[str, object]], by: str = "method"
+        self,
+        name: str,
+        caption: str,
+        rows: Iterable[Mapping[str, object]],
+        by: str = "method",
+        shown: pd.DataFrame | None = None,
     ) -> pd.DataFrame | None:
         """Record results in `results.csv`, and save and return them as a table with the paper's values.
 
         Each row has a `metric` and a `value`, and may have the other columns of `results.csv`.
-        With no rows, as when all were skipped, there is no table.
+        With no rows, as when all were skipped, there is no table. `shown` is a table laid out by the caller.
         """
         if not (rows := list(rows)):
             return None
         results = tables.results_frame(name, rows, self.study.data.name, self.record["profile"])
         tables.update_results(self.folder / "results.csv", results)
-        table = tables.beside_published(results, by)
+        table = tables.beside_published(results, by) if shown is None else shown
         tables.write_table(self.folder / "tables" / name, table, caption, self.title)
         return tables.with_intervals_inline(table)
 
@@ -97,7 +106,10 @@ class Run:
 
     def _show(self, stem: Path, figure: Figure) -> None:
         figure.suptitle(f"{figure.get_suptitle()} ({self.title})", fontweight="bold", parse_math=False)
-        for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
+        for suffix, metadata in (
+            (".png", {"Title": figure.get_suptitle()}),
+            (".pdf", {"CreationDate": None}),
+        ):
             with atomic(stem.with_suffix(suffix)) as partial:
                 figure.savefig(partial, dpi=130, metadata=metadata)
         preview = io.BytesIO()

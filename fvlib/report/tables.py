@@ -1,12 +1,16 @@
 """Results as rows of `results.csv`, and as tables beside the published values."""
 
 import html
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
+from fvlib.data.delimited import inert
+from fvlib.evaluation.measures import FAR_PERCENTS
 from fvlib.experiments import GLOBAL
 from fvlib.learning.fusion import FUSED
 from fvlib.methods import LABELS
@@ -26,6 +30,19 @@ METRICS = {
     "accuracy": ("accuracy %", ".1f"),
     "vein-share": ("vein %", ".1f"),
     "margin": ("margin", ".1f"),
+    "eer-before": ("our reading, EER %", ".2f"),
+    "eer-after": ("the other, EER %", ".2f"),
+    "eer-difference": ("difference, points", ".2f"),
+    "eer-spread": ("standard deviation over seeds", ".2f"),
+    "rank-correlation": ("Spearman's ρ", ".2f"),
+    **{f"frr-at-{far:g}": (f"FRR % at FAR {far:g}%", ".2f") for far in FAR_PERCENTS},
+    "rank-1": ("rank-1 %", ".2f"),
+    "failure-to-acquire": ("not acquired %", ".2f"),
+    "distance-threshold": ("threshold", ".4f"),
+    "test-far": ("test FAR %", ".2f"),
+    "test-frr": ("test FRR %", ".2f"),
+    "scale": ("scale, pixels", ".3g"),
+    "detector-threshold": ("threshold", ".3g"),
     "gar": ("GAR %", ".2f"),
     "far": ("FAR %", ".4f"),
     "gar-at-1": ("GAR % at FAR 1%", ".2f"),
@@ -39,12 +56,19 @@ ROW_LABELS = LABELS | {
     "B": "As database B",
 }
 PAPER_DATABASES = {"hkpu": "HKPU", "A": "database A", "B": "database B"}
-LATEX_SYMBOLS = {"′": "$'$", "±": r"$\pm$", "°": r"$^\circ$"}
+LATEX_SYMBOLS = {"′": "$'$", "±": r"$\pm$", "°": r"$^\circ$", "−": "$-$", "ρ": r"$\rho$", "×": r"$\times$"}
 
 
 def published() -> pd.DataFrame:
     """The papers' own numbers."""
     return pd.read_csv(Path(__file__).with_name("published.csv"), dtype={"table": str}, keep_default_na=False)
+
+
+def published_eers(paper: str, tables: Iterable[str], subset: str) -> dict[str, float]:
+    """Each method's EER in percent, from some of a paper's tables."""
+    rows = published()
+    chosen = (rows["paper"] == paper) & rows["table"].isin(tables) & (rows["subset"] == subset)
+    return dict(rows[chosen & (rows["metric"] == "eer")][["method", "value"]].to_numpy().tolist())
 
 
 def published_weights(database: str, subset: str) -> list[float]:
@@ -107,12 +131,17 @@ def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
             format(row["value"], digits) if pd.notna(row["value"]) else row["note"].split("; ")[-1]
         )
         if pd.notna(row["low"]):
-            line[heading + INTERVAL] = f"{row['low']:{digits}} to {row['high']:{digits}}"
+            line[heading + INTERVAL] = interval_text(row["low"], row["high"], digits)
         if pd.notna(row["value_paper"]):
             where = "" if "stands_for" in labels else f", {PAPER_DATABASES[row['stands_for']]}"
             line[f"{heading} (paper{where})"] = format(row["value_paper"], digits)
     headings = sorted(_merged(cells.values()), key=lambda heading: heading.endswith(INTERVAL))
     return pd.DataFrame.from_dict(cells, orient="index").reindex(list(cells), columns=headings).fillna("")
+
+
+def interval_text(low: float, high: float, digits: str) -> str:
+    """With a true minus sign, which a spreadsheet does not take for the start of a formula."""
+    return f"{low:{digits}} to {high:{digits}}".replace("-", "−")
 
 
 def with_intervals_inline(table: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +175,8 @@ def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) ->
     caption = f"{caption}{brackets} Database: {database}."
     write_csv(stem.with_suffix(".csv"), table.reset_index(names="row").assign(database=database))
     table = with_intervals_inline(table)
-    markdown = table.to_markdown(disable_numparse=True, colalign=["left"] + ["right"] * table.shape[1])
+    plain = table.rename(index=lambda name: html.escape(name, quote=False).replace("|", r"\|"))
+    markdown = plain.to_markdown(disable_numparse=True, colalign=["left"] + ["right"] * table.shape[1])
     write_text(stem.with_suffix(".md"), f"{html.escape(caption, quote=False)}\n\n{markdown}\n")
     escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()
     latex = table.to_latex(escape=True, caption=escaped, column_format="l" + "r" * table.shape[1])
@@ -155,5 +185,11 @@ def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) ->
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
     """A CSV file in which a spreadsheet runs nothing: a name that looks like a formula gets an apostrophe."""
-    safe = frame.assign(database=frame["database"].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True))
+
+    def as_text(cell: object) -> object:
+        return (
+            inert(cell) if isinstance(cell, str) and not re.fullmatch(r"-[\d.,]+(e[+-]\d+)?", cell) else cell
+        )
+
+    safe = frame.apply(lambda column: column if is_numeric_dtype(column) else column.map(as_text))
     write_text(path, safe.to_csv(index=False, float_format="%.8g", lineterminator="\n"))

@@ -1,9 +1,13 @@
 """One look for every figure, and one colour for each method."""
 
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import seaborn as sns
+from matplotlib import rcParams
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 from fvlib.experiments import GLOBAL
 from fvlib.methods import qin2019
@@ -18,15 +22,27 @@ COLOURS = dict(
 COLOURS |= {"sift": GREY, "orientation": SKY, "fusion-sum": BLUE, "fusion-svm": RED, GLOBAL: BLACK}
 COLOURS["elastic-ridges"] = "#5d3a9b"
 
-sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font="DejaVu Sans", font_scale=1.1)
+sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font_scale=1.1)
+# DejaVu has no Chinese characters, which file names may have.
+_CHINESE = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+rcParams["font.family"] = ["DejaVu Sans", *sorted({*_CHINESE} & {*fontManager.get_font_names()})]
 
 
 def new_figure(title: str, width: float, height: float) -> Figure:
     figure = Figure((width, height), layout="constrained")
-    figure.suptitle(title)
+    figure.suptitle(title, parse_math=False)
     return figure
 
 
-def line_style(method: str, solid: bool) -> dict[str, Any]:
+def colours_of(methods: Sequence[str]) -> list[str]:
+    """Each method's own colour, or a free one if it has none or an earlier method has taken it."""
+    own = [COLOURS.get(method.split(": ")[-1]) for method in methods]
+    free = cycle(
+        [colour for colour in (RED, BLUE, ORANGE, BLACK, BROWN, PINK, PURPLE) if colour not in own] or PALETTE
+    )
+    return [colour if colour and colour not in own[:i] else next(free) for i, colour in enumerate(own)]
+
+
+def line_style(colour: str, solid: bool) -> dict[str, Any]:
     """What a paper proposes is solid, and what it is compared with dashed."""
-    return {"color": COLOURS[method], "ls": "-" if solid else "--", "lw": 2 if solid else 1.4}
+    return {"color": colour, "ls": "-" if solid else "--", "lw": 2 if solid else 1.4}

@@ -36,14 +36,14 @@ class Baseline:
 # In the paper's order. The numbers come from benchmarks/tune_baselines.py.
 BASELINES = {
     "repeated-line-tracking": Baseline(
-        repeated_line_tracking, {"tracks": 3000, "reach": 6, "smoothing": 0.7}, 1.5
+        repeated_line_tracking, {"tracks": 3000, "reach": 6, "smoothing": 0.7, "percentile": 50}, 1.5
     ),
-    "maximum-curvature": Baseline(maximum_curvature, {"sigma": 2.25}, 2),
+    "maximum-curvature": Baseline(maximum_curvature, {"sigma": 2.25, "percentile": 50}, 2),
     "region-growth": Baseline(region_growth, {"reach": 6, "smoothing": 1.2, "percentile": 35}),
     "wide-line": Baseline(wide_line, {"radius": 7, "smoothing": 0.7, "tolerance": 1 / 255}),
-    "gabor": Baseline(gabor, {"wavelength": 10, "opening": 7}),
-    "mean-curvature": Baseline(mean_curvature, {"sigma": 2.25}, 1),
-    "difference-curvature": Baseline(difference_curvature, {"sigma": 2.5}, 1.5),
+    "gabor": Baseline(gabor, {"wavelength": 10, "opening": 7, "percentile": 0}),
+    "mean-curvature": Baseline(mean_curvature, {"sigma": 2.25, "percentile": 0}, 1),
+    "difference-curvature": Baseline(difference_curvature, {"sigma": 2.5, "percentile": 50}, 1.5),
 }
 
 

@@ -49,13 +49,15 @@ def percentile_within(responses: FloatArray, masks: BoolArray, percent: float) -
     return np.reshape(levels, (-1, 1, 1))
 
 
-def above_positive_median(responses: FloatArray, masks: BoolArray) -> BoolArray:
-    """Responses above the median of the finger's positive ones.
+def above_positive_median(responses: FloatArray, masks: BoolArray, percentile: float = 50) -> BoolArray:
+    """Responses above the median of the finger's positive ones, or another percentile. 0 keeps them all.
 
     Where none is, because the strongest tie (as along a drawn line), those strongest are kept.
     """
     positive = masks & (responses > NOISE_FLOOR)
-    median = percentile_within(responses, positive, 50)
+    if not percentile:
+        return positive
+    median = percentile_within(responses, positive, percentile)
     above = positive & (responses > median + NOISE_FLOOR)
     return np.where(
         above.any(axis=(1, 2), keepdims=True), above, positive & (responses > median - NOISE_FLOOR)

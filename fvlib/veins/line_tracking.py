@@ -10,10 +10,10 @@ NEIGHBOURS = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy 
 
 
 def repeated_line_tracking(
-    images: FloatArray, masks: BoolArray, tracks: int, reach: float, smoothing: float
+    images: FloatArray, masks: BoolArray, tracks: int, reach: float, smoothing: float, percentile: float
 ) -> BoolArray:
     """Pixels that many random walks along dark valleys pass through."""
-    return above_positive_median(track_counts(images, masks, tracks, reach, smoothing), masks)
+    return above_positive_median(track_counts(images, masks, tracks, reach, smoothing), masks, percentile)
 
 
 def track_counts(

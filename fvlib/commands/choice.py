@@ -1,0 +1,105 @@
+"""The methods, settings and trained models that a command's options name."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fvlib.cache import caching
+from fvlib.device import matches_on_device
+from fvlib.errors import InputError
+from fvlib.learning.model import Model, Provenance, load_model
+from fvlib.methods import DEFAULT_CODE, DEFAULT_METHOD, get_method, paper_of
+from fvlib.methods.method import Method
+from fvlib.methods.qin2019 import FITS
+from fvlib.settings import Settings, make_settings
+from fvlib.storage import write_text
+
+
+@dataclass(frozen=True)
+class Choice:
+    methods: list[Method]
+    paper: int | None
+    profile: str
+    settings: Settings
+    notes: list[str]  # for standard error, once every option has passed its check
+    model_folder: Path | None = None
+    model: Model | None = None
+    provenance: Provenance | None = None
+
+    def given_model(self, method: Method) -> Model | None:
+        return self.model if method.name in FITS else None
+
+    def trains(self, method: Method) -> bool:
+        return bool(method.fit) and self.given_model(method) is None
+
+    def describe(self, method: Method) -> dict[str, Any]:
+        """The settings that a result depends on."""
+        training = {"profile": self.profile, "seed": self.settings.seed}
+        return {
+            "paper": paper_of(method.name, self.paper),
+            "shape": list(method.shape),
+            "matcher": method.matcher,
+            "max_shift": list(method.max_shift),
+            "roi": self.settings.roi,
+        } | ({"model": str(self.model_folder)} if self.given_model(method) else training)
+
+
+def choose(
+    names: Sequence[str],
+    paper: int | None,
+    profile: str,
+    model_folder: Path | None,
+    changes: Mapping[str, object],
+) -> Choice:
+    model, provenance = load_model(model_folder) if model_folder else (None, None)
+    if provenance:
+        if changes.get("roi") not in (None, provenance.roi):
+            raise InputError(f"the model was trained on {provenance.roi} regions; leave --roi out")
+        changes = {**changes, "roi": provenance.roi}
+    settings = make_settings(profile, **changes)
+    default, why_default = _default(settings.matcher, paper)
+    methods = [get_method(name, settings, paper) for name in dict.fromkeys(names or [default])]
+    if model and not any(method.name in FITS for method in methods):
+        raise InputError("--model holds trained networks; add --method scnn-lstm or --method cnn")
+    notes = [] if names else [f"Using {default}, {why_default}."]
+    if unmoved := [method.name for method in methods if settings.matcher not in ("", method.matcher)]:
+        notes.append(
+            f"The {settings.matcher} matcher does not apply to {', '.join(unmoved)}, which keep their own."
+        )
+    if matches_on_device() and (stay := [m.name for m in methods if m.matcher not in ("hamming", "miura")]):
+        notes.append(f"Matching stays on the processor for {', '.join(stay)}.")
+    return Choice(methods, paper, profile, settings, notes, model_folder, model, provenance)
+
+
+def pipeline(result: Mapping[str, Any]) -> str:
+    """A few words from `Choice.describe`."""
+    shifts = " at ±{}/±{}".format(*result["max_shift"]) if result["max_shift"] else ""
+    return (
+        f"{result['paper'] or ('yours' if ':' in result['method'] else 'fvlib')}, {result['matcher']}{shifts}"
+    )
+
+
+@contextmanager
+def command_cache(folder: Path | None, needed: bool = False) -> Iterator[None]:
+    """Cache in a folder of our own inside the user's, which git ignores: it holds biometric data.
+
+    Unless the user names one, no template outlives the call.
+    """
+    if folder:
+        write_text(folder / "fvlib" / ".gitignore", "*\n")
+    with (
+        TemporaryDirectory() as scratch,
+        caching(folder / "fvlib" if folder else Path(scratch) if needed else None),
+    ):
+        yield
+
+
+def _default(matcher: str, paper: int | None) -> tuple[str, str]:
+    if paper == 2013:
+        return "maximum-curvature", "the 2013 paper's most accurate feature on the tuning fingers"
+    if matcher or paper:
+        return DEFAULT_CODE, "the most accurate binary code that needs no training"
+    return DEFAULT_METHOD, "the most accurate method that needs no training"

@@ -1,0 +1,52 @@
+"""`fvlib metrics`: error rates from anyone's score file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.errors import InputError
+from fvlib.evaluation.identification import meets_every_finger
+from fvlib.evaluation.intervals import estimate_eer, resampled_unit
+from fvlib.evaluation.measures import field_measures
+from fvlib.evaluation.rates import eer
+from fvlib.evaluation.scores import Scores
+from fvlib.score_files.reading import read_labelled, read_unlabelled
+
+
+def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path | None) -> dict[str, Any]:
+    """With `impostor`, `path` holds the genuine scores."""
+    check_plot(plot, filter(None, [path, impostor]))
+    if impostor is None:
+        scores = read_labelled(path, are_distances)
+    elif path.samefile(impostor):
+        raise InputError("the genuine and the impostor file are the same; name two files")
+    else:
+        scores = Scores(read_unlabelled(path, are_distances), read_unlabelled(impostor, are_distances))
+    estimate, failed = (
+        estimate_eer(scores),
+        sum(int(np.isinf(d).sum()) for d in (scores.genuine, scores.impostor)),
+    )
+    if estimate.value > 0.5:
+        _check_polarity(scores, are_distances, two_files=impostor is not None)
+    ranked = meets_every_finger(scores)
+    if plot:
+        from fvlib.report.score_plots import plot_scores, score_points  # matplotlib is slow to import
+
+        save_plot(plot_scores({path.stem: score_points(scores, ranked)}, path.name), plot)
+    return field_measures(scores, estimate, ranked) | {
+        "resampled": resampled_unit(scores),
+        "failed_scores": failed,
+    }
+
+
+def _check_polarity(scores: Scores, are_distances: bool, two_files: bool) -> None:
+    """Failures alone can raise the EER above a half, so they are left out here."""
+    genuine, impostor = (kind[np.isfinite(kind)] for kind in (scores.genuine, scores.impostor))
+    if len(genuine) and len(impostor) and (rate := eer(genuine, impostor)) > 0.5 + 1e-9:
+        remedy = "leave --distances out" if are_distances else "add --distances if lower means more alike"
+        order = ", or name the genuine file first" * two_files
+        raise InputError(
+            f"the EER would be {rate:.1%}, so the polarity of the scores is reversed; {remedy}{order}"
+        )

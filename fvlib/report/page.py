@@ -1,0 +1,59 @@
+"""A run's `index.html`: one offline page, made from what the folder holds."""
+
+import base64
+import html
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader
+from PIL import Image
+
+from fvlib.report.tables import with_intervals_inline
+from fvlib.storage import write_text
+
+SECTIONS = {
+    "verdicts": "Verdicts",
+    "qin2019": "Qin & Wang 2019",
+    "qin2013": "Qin et al. 2013",
+    "beyond": "Beyond the papers",
+    "own": "Your own method",
+}
+FIRST = ("claims", "table", "fig", "methods")  # within a section, in this order
+
+
+def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:
+    """`stale` are the notebooks whose outputs came from other data or parameters."""
+    files = [*folder.glob("tables/*.csv"), *folder.glob("figures/*.png"), *folder.glob("samples/*.png")]
+    sections: dict[str, list[dict[str, Any]]] = {title: [] for title in SECTIONS.values()}
+    for path in sorted(files, key=_place):
+        if not path.name.startswith("."):  # which is half written
+            item = _table(path) if path.suffix == ".csv" else _figure(path)
+            sections.setdefault(SECTIONS.get(path.stem.partition("_")[0], "Others"), []).append(item)
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+    )
+    shown = {title: items for title, items in sections.items() if items}
+    page = environment.get_template("page.html").render(run=record, sections=shown, stale=stale)
+    write_text(folder / "index.html", page)
+
+
+def _place(path: Path) -> tuple[int, str, str]:
+    name = path.stem.partition("_")[2]
+    return next((i for i, start in enumerate(FIRST) if name.startswith(start)), len(FIRST)), path.suffix, name
+
+
+def _table(path: Path) -> dict[str, Any]:
+    cells = pd.read_csv(path, dtype=str, keep_default_na=False).drop(columns="database", errors="ignore")
+    table = with_intervals_inline(cells.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell)))
+    markdown = path.with_suffix(".md")
+    caption = markdown.read_text(encoding="utf-8").partition("\n")[0] if markdown.exists() else path.stem
+    rows = table.to_numpy().tolist()
+    return {"name": path.stem, "caption": html.unescape(caption), "headings": list(table)[1:], "rows": rows}
+
+
+def _figure(path: Path) -> dict[str, Any]:
+    with Image.open(path) as image:
+        caption = image.info.get("Title", path.stem)
+    return {"name": path.stem, "caption": caption, "png": base64.b64encode(path.read_bytes()).decode()}

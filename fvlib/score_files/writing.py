@@ -1,0 +1,76 @@
+"""Writing scores."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from fvlib.data.delimited import inert
+from fvlib.errors import require_choice
+from fvlib.evaluation.scores import Scores
+from fvlib.score_files import BOB_COLUMNS
+from fvlib.storage import atomic
+
+FORMATS = ("bob", "four-column", "pyeer")
+DIGITS = 9  # a spreadsheet keeps these when it saves the file again
+ROWS = 100_000  # at a time
+
+
+def score_format(path: Path, chosen: str | None) -> str:
+    """The chosen format, else bob's CSV for a .csv file and its four columns for any other."""
+    chosen = chosen or ("bob" if path.suffix.lower() == ".csv" else "four-column")
+    require_choice("score format", chosen, FORMATS)
+    return chosen
+
+
+def score_paths(path: Path, form: str) -> list[Path]:
+    """The files that `write_scores` writes."""
+    kinds = ("-genuine", "-impostor") if form == "pyeer" else ("",)
+    return [path.with_name(f"{path.stem}{kind}{path.suffix}") for kind in kinds]
+
+
+def write_scores(scores: Scores, path: Path, form: str) -> None:
+    names, fingers = [s.name for s in scores.samples], _kept_apart([s.finger for s in scores.samples])
+    if form == "bob":
+        names, fingers = ([_quoted(inert(text)) for text in texts] for texts in (names, fingers))
+        first = [f"{name},{finger},{name}," for name, finger in zip(names, fingers, strict=True)]
+        second = [f"{name},{finger}," for name, finger in zip(names, fingers, strict=True)]
+    else:
+        names, fingers = ([_one_word(inert(text)) for text in texts] for texts in (names, fingers))
+        first = [f"{finger} {name} " for name, finger in zip(names, fingers, strict=True)]
+        second = [f"{finger} " for finger in fingers]
+    failure = -np.inf if form == "pyeer" else np.nan  # PyEER knows no failures, but ranks this last
+
+    def lines(genuine: bool) -> Iterator[str]:
+        for distances, pairs in scores.runs(genuine, ROWS):
+            rows = zip(
+                *pairs.T.tolist(), np.where(np.isinf(distances), failure, 0 - distances).tolist(), strict=True
+            )
+            if form == "bob":
+                yield "".join([f"{first[p]}{second[g]}{score:.{DIGITS}g}\n" for g, p, score in rows])
+            else:
+                yield "".join([f"{second[g]}{first[p]}{score:.{DIGITS}g}\n" for g, p, score in rows])
+
+    contents = [[True], [False]] if form == "pyeer" else [[True, False]]
+    for target, kinds in zip(score_paths(path, form), contents, strict=True):
+        with atomic(target) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(",".join(BOB_COLUMNS) + "\n" if form == "bob" else "")
+            for kind in kinds:
+                file.writelines(lines(kind))
+
+
+def _kept_apart(fingers: Sequence[str]) -> list[str]:
+    """A spreadsheet turns 001 into 1, and 1-2 into a date. If that could join two fingers, they stay text."""
+    numeric = {name for name in fingers if re.fullmatch(r"[\W\deE]+", name)}
+    whole = {int(name) for name in numeric if re.fullmatch("[0-9]{1,11}", name)}
+    return [f"'{name}" if name in numeric and len(whole) < len(numeric) else name for name in fingers]
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""')) if re.search(r'[,;"\s]', text) else text
+
+
+def _one_word(text: str) -> str:
+    return re.sub(r'[\s,;"%#]', lambda found: quote(found[0]), text)

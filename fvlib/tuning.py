@@ -1,0 +1,67 @@
+"""Tuning each baseline for each matcher on a dataset's validation fingers, with equal budgets."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from fvlib import stages
+from fvlib.arrays import Shape
+from fvlib.evaluation.protocols import strictest_protocol
+from fvlib.evaluation.rates import eer, margin
+from fvlib.methods import qin2019
+from fvlib.methods.method import Method
+from fvlib.regions.batch import Regions
+from fvlib.settings import Settings
+from fvlib.veins.baselines import BASELINES
+
+SCALES = (1, 0.7, 1.4)  # times the default. Each list starts with the default, which wins a tie.
+# Each baseline's scale, its threshold, and the values of that.
+KNOBS = {
+    "repeated-line-tracking": ("reach", "percentile", (50, 25, 75)),
+    "maximum-curvature": ("sigma", "percentile", (50, 25, 75)),
+    "region-growth": ("reach", "percentile", (35, 55, 75)),
+    "wide-line": ("radius", "tolerance", (1 / 255, 0.5 / 255, 2 / 255)),
+    "gabor": ("wavelength", "percentile", (0, 25, 50)),
+    "mean-curvature": ("sigma", "percentile", (0, 25, 50)),
+    "difference-curvature": ("sigma", "percentile", (50, 25, 75)),
+}
+RANGES = {
+    "hamming": ((20, 60), (10, 30), (6, 18)),
+    "miura": ((6, 18), (10, 30), (3, 9)),
+    "subregion": ((2, 3), (4, 8), (1, 2)),
+    "global": ((5, 13), (10, 30), (3, 7)),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    baseline: str
+    matcher: str
+    scale: float
+    threshold: float
+    max_shift: Shape
+
+    def method(self, settings: Settings) -> Method:
+        scale, threshold, _ = KNOBS[self.baseline]
+        matching = replace(settings, matcher=self.matcher, max_shift=self.max_shift)
+        return qin2019.method(self.baseline, matching, {scale: self.scale, threshold: self.threshold})
+
+
+def candidates(baseline: str, matcher: str) -> list[Candidate]:
+    scale, _, thresholds = KNOBS[baseline]
+    scales = [factor * BASELINES[baseline].defaults[scale] for factor in SCALES]
+    return [Candidate(baseline, matcher, *values) for values in product(scales, thresholds, RANGES[matcher])]
+
+
+def tune(baseline: str, matcher: str, validation: Regions, settings: Settings) -> Candidate:
+    """The candidate with the lowest EER and, among equals, the widest margin."""
+    protocol = strictest_protocol(validation.samples)
+
+    def badness(candidate: Candidate) -> tuple[float, float]:
+        method = candidate.method(settings)
+        scores = stages.score(method, stages.encode(method, validation), protocol)
+        room = np.nan_to_num(margin(scores.genuine, scores.impostor), nan=-np.inf)
+        return round(eer(scores.genuine, scores.impostor), 12), -room
+
+    return min(candidates(baseline, matcher), key=badness)

@@ -1,0 +1,68 @@
+"""Testing a paper's claim that some methods have a lower EER than others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from fvlib.evaluation.intervals import TAIL, Estimate, Interval, difference
+
+
+@dataclass(frozen=True)
+class Claim:
+    """The effect is the rivals' EER less the favoured methods', so the claim says that it is positive."""
+
+    text: str
+    published: float | None  # in points, on the paper's data
+    effect: Interval | None  # None where the data does not allow the test
+    trained: bool  # whether it rests on anything that learns
+
+    def verdict(self, rehearsal: bool) -> str:
+        if self.effect is None or (rehearsal and self.trained):
+            return "not assessed"
+        return (
+            "supported" if self.effect.low > 0 else "contradicted" if self.effect.high < 0 else "inconclusive"
+        )
+
+
+def claim(
+    text: str,
+    favoured: Sequence[str],
+    rivals: Sequence[str],
+    ours: Mapping[str, Estimate],
+    published: Mapping[str, float] | None = None,
+    trained: bool = False,
+) -> Claim:
+    """That the best of `favoured` beats every one of `rivals`. Both are keys of `ours` and of `published`."""
+    names, paper, effect = {*favoured, *rivals}, None, None
+    if published and names <= set(published):
+        paper = min(published[name] for name in rivals) - min(published[name] for name in favoured)
+    if favoured and rivals and names <= set(ours):
+        effect = lead([ours[name] for name in favoured], [ours[name] for name in rivals])
+    return Claim(text, paper, effect, trained)
+
+
+def lead(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> Interval:
+    """The best rival's EER less the best favoured one's.
+
+    The best of several is partly luck, so the limit that such luck could cross is widened (Bonferroni).
+    """
+
+    def limit(name: str, tries: int) -> float:
+        return max(min(getattr(difference(r, f, TAIL / tries), name) for r in rivals) for f in favoured)
+
+    return Interval(limit("value", 1), limit("low", len(favoured)), limit("high", len(rivals)))
+
+
+def rank_correlation(ours: Mapping[str, Estimate], published: Mapping[str, float]) -> Interval:
+    """Spearman's ρ over the methods in both, with the replicates' percentiles. NaN if ours all tie."""
+    names = [name for name in ours if name in published]
+    rates = np.array([[ours[name].value, *ours[name].replicates] for name in names]).round(9)
+    own, paper = (rankdata(r, axis=0) - (len(names) + 1) / 2 for r in (rates, [published[n] for n in names]))
+    norms = np.linalg.norm(own, axis=0) * np.linalg.norm(paper)
+    if not norms[0]:
+        return Interval(np.nan, np.nan, np.nan)
+    value, *replicates = paper @ own / np.maximum(norms, 1e-12)
+    low, high = np.quantile(replicates, [TAIL, 1 - TAIL])
+    return Interval(value, min(low, value), max(high, value))

@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.stats import spearmanr
+from simulation import coverage, noise
+
+import fvlib
+from fvlib.data.loading import synthetic_dataset
+from fvlib.evaluation import intervals
+from fvlib.evaluation.intervals import difference, estimate_eer, mean_estimate
+from fvlib.evaluation.protocols import dry_run
+from fvlib.evaluation.scores import Scores
+from fvlib.verdicts import claim, rank_correlation
+
+
+def experiment(gap, subjects=15, seed=0, shared=0.5):
+    design = dry_run("cross-pairs", synthetic_dataset(subjects, 2).samples)
+    genuine, impostor = noise(design, shared, np.random.default_rng(seed))
+    return replace(design, genuine=genuine, impostor=impostor + gap)
+
+
+@given(st.integers(0, 999))
+def test_a_replicate_is_the_eer_of_the_scores_repeated_by_their_weights(seed):
+    rng, design = np.random.default_rng(seed), dry_run("all-pairs", synthetic_dataset(3, 1).samples)
+    values = [0, 1, 2, 3, 4, 5, np.inf]
+    scores = replace(
+        design,
+        genuine=rng.choice(values, len(design.genuine)),
+        impostor=rng.choice(values, len(design.impostor)) + 1,
+    )
+    copies = dict(zip(("001", "002", "003"), rng.integers(1, 4, 3), strict=True))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            intervals, "_weights", lambda name: np.full(intervals.REPLICATES, copies[name], np.float32)
+        )
+        replicate = estimate_eer(scores).replicates[0]
+    repeated = [
+        np.repeat(
+            kind, [np.prod([copies[s] for s in {design.samples[i].subject for i in pair}]) for pair in pairs]
+        )
+        for kind, pairs in ((scores.genuine, design.genuine_pairs), (scores.impostor, design.impostor_pairs))
+    ]
+    assert replicate == approx(fvlib.eer(*repeated))
+
+
+def test_intervals_cover_at_about_their_rate():
+    single, paired = coverage(subjects=10, rate=0.1, shared=0.7, experiments=150)
+    assert 0.9 <= single < 1 and 0.9 <= paired < 1
+
+
+def test_scores_that_share_a_subject_count_for_less():
+    scores = experiment(2, shared=0.9)
+    grouped, independent = estimate_eer(scores), estimate_eer(Scores(scores.genuine, scores.impostor))
+    assert grouped.value == independent.value
+    assert grouped.high - grouped.low > 1.4 * (independent.high - independent.low)
+
+
+def test_no_error_on_few_fingers_still_leaves_doubt():
+    few, many = (estimate_eer(experiment(20, subjects)) for subjects in (3, 30))
+    assert few.value == few.low == many.value == 0 and few.high > 0.2 > 0.05 > many.high > 0.01
+    gap = difference(few, few)
+    assert gap.low < 0 < gap.high
+
+
+def test_one_subject_says_nothing_of_others():
+    estimate = estimate_eer(experiment(2, subjects=1))
+    assert (estimate.low, estimate.high) == (0, 1)
+
+
+def test_pairing_finds_a_gap_that_the_two_intervals_hide():
+    worse, better = estimate_eer(experiment(1.5, 30)), estimate_eer(experiment(1.8, 30))
+    assert better.high > worse.low and difference(worse, better).low > 0
+    assert mean_estimate([worse, better]).value == approx((worse.value + better.value) / 2)
+
+
+def test_verdicts_follow_the_interval():
+    ours = {
+        name: estimate_eer(experiment(gap, 30, seed))
+        for name, gap, seed in [("a", 4, 0), ("b", 1, 1), ("c", 1, 2)]
+    }
+    cases = {("a", "bc"): "supported", ("b", "ac"): "contradicted", ("b", "c"): "inconclusive"}
+    cases |= {
+        ("ab", "c"): "supported",
+        ("bc", "a"): "contradicted",
+        ("a", "z"): "not assessed",
+        ("", "a"): "not assessed",
+    }
+    for (favoured, rivals), verdict in cases.items():
+        assert claim("", list(favoured), list(rivals), ours).verdict(rehearsal=True) == verdict
+    learned = claim("", ["a"], ["b", "c"], ours, {"a": 1.0, "b": 5.0, "c": 3.5}, trained=True)
+    assert (learned.verdict(rehearsal=True), learned.verdict(rehearsal=False)) == (
+        "not assessed",
+        "supported",
+    )
+    assert learned.published == 2.5
+    assert learned.effect.value == approx(min(ours["b"].value, ours["c"].value) - ours["a"].value)
+
+
+def test_the_rank_correlation_is_spearmans():
+    ours = {name: estimate_eer(experiment(gap)) for name, gap in zip("abcde", (1, 3, 2, 20, 21), strict=True)}
+    paper = dict(zip("abcdez", (9, 8, 3, 1, 4, 0), strict=True))
+    found = rank_correlation(ours, paper)
+    assert found.value == approx(
+        spearmanr([e.value for e in ours.values()], list(paper.values())[:5]).statistic
+    )
+    assert np.isnan(rank_correlation({name: ours[name] for name in "de"}, paper).value)

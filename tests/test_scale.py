@@ -1,0 +1,183 @@
+"""Tiles, killed runs, and a real Dask cluster on loopback."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import fvlib
+from fvlib import cluster, stages, tiles
+from fvlib.cache import caching, digest
+from fvlib.commands.placement import running_on
+from fvlib.methods import get_method
+from fvlib.regions import batch
+from fvlib.settings import Settings
+
+PROGRAMS = Path(sys.executable).parent
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def all_scores(data, name):
+    _, scores = stages.run(stages.Study(data, Settings()), get_method(name, Settings()), "all-pairs", "all")
+    return np.r_[scores.genuine, scores.impostor].tolist()
+
+
+def shrink_tiles(monkeypatch):
+    for name, size in {
+        "tiles.PAIRS": 64,
+        "tiles.GALLERY": 8,
+        "regions.batch.TILE": 5,
+        "veins.sift.IMAGES": 7,
+        "matching.subregion.SIDE": 9,
+    }.items():
+        monkeypatch.setattr(f"fvlib.{name}", size)
+
+
+@pytest.mark.parametrize("name", ["gabor", "elastic-ridges", "orientation"])
+def test_no_score_depends_on_tiles_or_threads(scanned, monkeypatch, name):
+    whole = all_scores(fvlib.load_dataset(scanned), name)
+    shrink_tiles(monkeypatch)
+    monkeypatch.setenv("FVLIB_THREADS", "1")
+    assert all_scores(fvlib.load_dataset(scanned), name) == whole
+
+
+def test_only_missing_tiles_are_computed(tmp_path):
+    def doubled(values):
+        calls.append(values[0])
+        return 2 * values
+
+    calls = []
+    with caching(tmp_path):
+        tiles.by_images(doubled, (np.arange(4),), label="", images=2)
+        assert tiles.by_images(doubled, (np.arange(6),), label="", images=2).tolist() == [0, 2, 4, 6, 8, 10]
+    assert calls == [0, 2, 4]
+
+
+def test_a_killed_run_resumes_to_the_same_scores(scanned, tmp_path):
+    def start(name):
+        options = (
+            "--method",
+            "cnn",
+            "--profile",
+            "quick",
+            "--cache",
+            tmp_path / name,
+            "--scores",
+            tmp_path / f"{name}.csv",
+        )
+        return subprocess.Popen(
+            [PROGRAMS / "fvlib", "evaluate", scanned, *options], stdout=subprocess.DEVNULL
+        )
+
+    def entries():
+        return {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("killed/fvlib/[a-z]*")}
+
+    process = start("killed")
+    wait_until(lambda: any(name.startswith("training") for name in entries()))
+    process.kill()
+    assert process.wait() != 0 and not (tmp_path / "killed.csv").exists()
+    finished = {name: at for name, at in entries().items() if not name.startswith("training")}
+    assert start("killed").wait() == start("unbroken").wait() == 0
+    assert finished and finished.items() <= entries().items()
+    assert (tmp_path / "killed.csv").read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    """A scheduler's address, and its two worker processes by name."""
+    home = tmp_path_factory.mktemp("dask")
+    with ExitStack() as stack:
+
+        def start(*words):
+            local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+            process = stack.enter_context(
+                subprocess.Popen([PROGRAMS / "dask", *words, *local], cwd=home, stderr=subprocess.DEVNULL)
+            )
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        wait_until(
+            lambda: (home / "scheduler.json").exists() and (home / "scheduler.json").read_text().endswith("}")
+        )
+        address = json.loads((home / "scheduler.json").read_text())["address"]
+        workers = {
+            name: start("worker", address, "--name", name, "--nthreads", "1", "--no-nanny") for name in "ab"
+        }
+        with running_on(None, address), cluster.connection() as client:
+            client.wait_for_workers(2, timeout=120)
+        cluster._connect.cache_clear()
+        yield address, workers
+        cluster._connect(address).close()
+
+
+@pytest.mark.parametrize("name", ["gabor", "elastic-ridges", "orientation"])
+def test_a_cluster_gives_the_same_scores(dask, scanned, monkeypatch, name):
+    local, submit, sent = all_scores(fvlib.load_dataset(scanned), name), cluster.submit, set()
+    shrink_tiles(monkeypatch)
+    monkeypatch.setattr(cluster, "submit", lambda client, work: sent.add(work.func) or submit(client, work))
+    with running_on(None, dask[0]):
+        assert all_scores(fvlib.load_dataset(scanned), name) == local
+    assert len(sent) >= 3  # regions, templates and distances
+
+
+def test_the_command_takes_a_scheduler(dask, scanned, command):
+    assert command("evaluate", scanned, "--scheduler", dask[0])[:2] == command("evaluate", scanned)[:2]
+
+
+def test_a_worker_that_cannot_see_the_images_or_has_other_code_stops_the_run(
+    dask, scanned, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    data = fvlib.load_dataset(shutil.copytree(scanned, tmp_path / "scans"))
+    only_here = tuple(replace(sample, source=Path("scans", sample.name)) for sample in data.samples)
+    with running_on(None, dask[0]):
+        with pytest.raises(fvlib.InputError, match="same path"):
+            batch.extract_regions(data, only_here, (39, 146), "traced")
+        monkeypatch.setattr(cluster, "source_digest", lambda: "edited")
+        with pytest.raises(fvlib.InputError, match="another version"):
+            all_scores(data, "gabor")
+
+
+def test_a_worker_killed_midway_changes_no_score(dask, monkeypatch):
+    (address, workers), codes = dask, np.random.default_rng(0).random((120, 39, 146)) < 0.4
+    monkeypatch.setattr(tiles, "PAIRS", 1200)
+    submit, sent = cluster.submit, []
+
+    def submit_and_kill(client, work):
+        sent.append(submit(client, work))
+        if len(sent) == 6:
+            victim = next(a for a, w in client.scheduler_info()["workers"].items() if w["name"] == "a")
+            wait_until(lambda: client.processing()[victim] or client.has_what()[victim])
+            workers["a"].kill()
+        return sent[-1]
+
+    monkeypatch.setattr(cluster, "submit", submit_and_kill)
+    with running_on(None, address):
+        remote = tiles.by_pairs(fvlib.shifted_hamming, codes, codes)
+    assert workers["a"].wait(10) != 0 and len(sent) == 12
+    assert digest(remote) == digest(fvlib.shifted_hamming(codes, codes))
+
+
+def test_a_scheduler_that_does_not_answer_is_named(command, monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 0.5)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        status, _, errors = command(
+            "evaluate", "synthetic", "--scheduler", "{}:{}".format(*ours.getsockname())
+        )
+    assert status == 2 and "no Dask scheduler" in errors.splitlines()[-1]

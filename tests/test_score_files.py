@@ -1,0 +1,178 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import fvlib
+from fvlib.data.dataset import Sample
+from fvlib.evaluation.protocols import dry_run
+from fvlib.score_files import reading
+from fvlib.score_files.writing import FORMATS, score_paths, write_scores
+
+HEADER = "probe_template_id,probe_subject_id,probe_key,bio_ref_template_id,bio_ref_subject_id,score\n"
+
+
+def bob(genuine, impostor):
+    rows = [f"p{i},a,p{i},t,a,{s}\n" for i, s in enumerate(genuine)]
+    return HEADER + "".join(rows + [f"q{i},NA,q{i},t,a,{s}\n" for i, s in enumerate(impostor)])
+
+
+SMALL = bob([-0.1, -0.2, -0.6], [-0.5, -0.7])
+
+
+@pytest.fixture
+def metrics(command, tmp_path):
+    """The result for files with these texts, or the error."""
+
+    def run(*texts, options=()):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        status, output, errors = command("metrics", *paths, *options, "--json")
+        assert status == 0 or (status, errors.count("\n")) == (2, 1)
+        return errors if status else json.loads(output)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("genuine", "impostor", "percent"),
+    [
+        ([-0.1, -0.2, -0.6], [-0.5, -0.7], 100 / 3),
+        ([9, 8], [2, 1], 0),
+        ([4, 4, 4], [4] * 5, 50),
+        ([9, "nan", "NaN", "nan"], [1, 2], 75),  # failures, and no reversed polarity
+    ],
+)
+def test_known_error_rates_in_each_format(metrics, genuine, impostor, percent):
+    four = [
+        f"a {real} p{i} {s}\n" for real, kind in (("a", genuine), ("b", impostor)) for i, s in enumerate(kind)
+    ]
+    pair = ["".join(f"x y {s}\n" for s in kind) for kind in (genuine, impostor)]
+    for texts in ([bob(genuine, impostor)], ["".join(four)], pair):
+        result = metrics(*texts)
+        assert (result["eer_percent"], result["genuine"]) == (approx(percent), len(genuine))
+        assert result["eer_low_percent"] < result["eer_high_percent"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + SMALL.replace("\n", "\r\n"),
+        SMALL.replace(",", ";").replace(".", ","),
+        SMALL.replace(",", "\t"),
+        SMALL.replace(",", " , ").replace("score", "Score").replace("-", "−"),
+        "My scores,,,,,\n,,,,,\n" + SMALL.replace("\n", "\n,,,,,\n\n"),
+        SMALL.replace("\n", ",,\n"),
+        bob(['"-1,00E-01"', '"-0,2"', '"-0,6"'], ['"-0,5"', '"-0,7"']),
+        "a;a;1;-0,1\na;a;2;-0,2\na;a;3;-0,6\n;;;\na;b;4;-0,5\na;b;5;-0,7\n",
+        "# claimed real probe score in that order\na\ta\t1\t-.1\na a 2 -.2\n a a 3 -.6 \na b 4 -.5\na b 5 -.7",
+    ],
+)
+def test_a_file_saved_another_way_gives_the_same_eer(metrics, text, monkeypatch):
+    monkeypatch.setattr(reading, "ROWS", 2)
+    result = metrics(text)
+    assert (result["eer_percent"], result["genuine"], result["impostor"]) == (approx(100 / 3), 3, 2)
+
+
+def test_pyeers_files_may_have_a_heading_and_decimal_commas(metrics):
+    result = metrics("\ufeffscore\r\n-0,1\r\n\r\n-0,2\r\n-0,6", 'a;b;-0,5;\n"-0,7"\n')
+    assert (result["eer_percent"], result["resampled"], result["rank_1_percent"]) == (
+        approx(100 / 3),
+        "scores",
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        ([bob([0.1, 0.2], [0.8, 0.9])], "reversed; add --distances"),
+        (["1\n2\n", "8\n9\n"], "name the genuine file first"),
+        ([bob([], [1])], "no genuine"),
+        ([bob([1], [])], "no impostor"),
+        ([HEADER], "no genuine"),
+        (["1\n", ""], "no impostor"),
+        ([""], "neither a header"),
+        (["0.5\n0.7\n"], "PyEER"),
+        ([bob([1, "#NUM!"], [0])], "line 3: '#NUM!' is not a score"),
+        ([SMALL + "p,a,p"], "line 7: '' is not a score"),
+        ([SMALL + "p,,p,t,a,1"], "line 7: a subject is empty"),
+        ([SMALL + "p,a,p,t,a,0,5"], "line 7: too many cells"),
+        ([SMALL + "p,a,p,t,a,0,5,6,7"], "line 7"),
+        ([bob([1.5, '"1,234"'], [0])], "one decimal mark"),
+        ([bob(["inf"], [0])], "line 2: an infinite score"),
+        ([SMALL.encode("utf-16")], "UTF-8"),
+    ],
+)
+def test_a_bad_file_is_named(metrics, texts, message):
+    assert message in metrics(*texts)
+
+
+def test_the_option_flips_the_polarity(metrics):
+    assert metrics(bob([0.1, 0.2, 0.6], [0.5, 0.7]), options=["--distances"])["eer_percent"] == approx(
+        100 / 3
+    )
+    assert "leave --distances out" in metrics(bob([9], [1]), options=["--distances"])
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    names = ["001", "1", "1.0", "NA", "=1+1", 'a "b", c', "手 指", "#2"]
+    samples = [Sample(f"{name}/{i}", None, name, str(i // 2)) for name in names for i in range(4)]
+    design, rng = dry_run("cross-pairs", samples), np.random.default_rng(0)
+    genuine = np.r_[np.inf, rng.random(len(design.genuine) - 1)]
+    return replace(design, genuine=genuine, impostor=0.6 + rng.random(len(design.impostor)))
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_written_scores_come_back(metrics, awkward, form, tmp_path):
+    write_scores(awkward, tmp_path / "scores", form)
+    result = metrics(*(path.read_bytes() for path in score_paths(tmp_path / "scores", form)))
+    assert (result["genuine"], result["impostor"], result["failed_scores"]) == (32, 224, 1)
+    assert result["eer_percent"] == approx(100 * fvlib.eer(awkward.genuine, awkward.impostor))
+
+
+def test_a_spreadsheet_runs_nothing_and_joins_no_fingers(metrics, awkward, tmp_path):
+    def resaved(cell):
+        assert not cell.startswith("=")
+        try:
+            return f"{float(cell):.10G}".replace(".", ",")
+        except ValueError:
+            return cell
+
+    write_scores(awkward, path := tmp_path / "scores", "bob")
+    with (
+        path.open(encoding="utf-8") as file,
+        (copy := tmp_path / "copy").open("w", encoding="utf-8-sig") as out,
+    ):
+        csv.writer(out, delimiter=";", lineterminator="\n").writerows(
+            map(resaved, row) for row in csv.reader(file)
+        )
+    assert metrics(copy.read_bytes()) == metrics(path.read_bytes())
+
+
+@pytest.mark.parametrize("protocol", ["two-session", "all-pairs"])
+def test_evaluate_writes_what_metrics_reads(command, metrics, scanned, tmp_path, protocol):
+    options = "--method", "gabor", "--method", "maximum-curvature", "--protocol", protocol, "--json"
+    _, output, _ = command(
+        "evaluate", scanned, *options, "--scores", tmp_path / "s.csv", "--plot", tmp_path / "p.png"
+    )
+    for result in json.loads(output):
+        text = (tmp_path / f"s-{result['method']}.csv").read_text(encoding="utf-8")
+        again = metrics(text, options=["--plot", tmp_path / "again.pdf"])
+        shared = "eer_percent", "eer_low_percent", "eer_high_percent", "genuine", "impostor", "false_accepts"
+        assert text.startswith(HEADER) and [again[k] for k in shared] == approx([result[k] for k in shared])
+        # Half of all pairs are missing from the file, so a probe's rank is unknown.
+        assert again["rank_1_percent"] == (result["rank_1_percent"] if protocol == "two-session" else None)
+    assert (tmp_path / "p.png").exists() and (tmp_path / "again.pdf").exists()
+
+
+def test_scores_never_replace_the_manifest(command, scanned, tmp_path):
+    text = "path,finger\n" + "".join(f"{path},{path.parents[1].name}\n" for path in scanned.rglob("*.png"))
+    (manifest := tmp_path / "list.csv").write_text(text, encoding="utf-8")
+    status, _, errors = command("evaluate", manifest, "--scores", manifest)
+    assert status == 2 and "inputs" in errors and manifest.read_text(encoding="utf-8") == text

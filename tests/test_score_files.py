@@ -68,8 +68,10 @@ def test_known_error_rates_in_each_format(metrics, genuine, impostor, percent):
         "My scores,,,,,\n,,,,,\n" + SMALL.replace("\n", "\n,,,,,\n\n"),
         SMALL.replace("\n", ",,\n"),
         bob(['"-1,00E-01"', '"-0,2"', '"-0,6"'], ['"-0,5"', '"-0,7"']),
+        SMALL.replace(",a,", ",001,").replace(",NA,", ",1,"),
+        "bio_ref_subject_id,score,probe_subject_id\n7,-.1,7\n7,-.2,7\n7,-.6,7\n7,-.5,8\n8,-.7,7\n",
         "a;a;1;-0,1\na;a;2;-0,2\na;a;3;-0,6\n;;;\na;b;4;-0,5\na;b;5;-0,7\n",
-        "# claimed real probe score in that order\na\ta\t1\t-.1\na a 2 -.2\n a a 3 -.6 \na b 4 -.5\na b 5 -.7",
+        "# claimed, real, probe and score\na\ta\t1\t-.1\na a 2 -.2\n a a 3 -.6 \na b 4 -.5\na b 5 -.7",
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_eer(metrics, text, monkeypatch):

@@ -29,16 +29,14 @@ def read_labelled(path: Path, are_distances: bool) -> Scores:
 
     def numbered(fingers: pd.Series, keys: pd.Series | None) -> np.ndarray:
         # Labels repeat, so each distinct one is cleaned once.
-        stride = 1 if keys is None else len(keys.cat.categories)
-        both = fingers.cat.codes.to_numpy(np.int64) * stride + (
-            0 if keys is None else keys.cat.codes.to_numpy()
-        )
-        places, distinct = pd.factorize(both)
-        names = [label(name) for name in fingers.cat.categories[distinct // stride]]
+        finger, spellings = pd.factorize(fingers)
+        image, images = ([0], [None]) if keys is None else pd.factorize(keys)
+        places, distinct = pd.factorize(finger * len(images) + image)
+        names = [label(name) for name in spellings[distinct // len(images)]]
         if "" in names:
             line = fingers.index[np.argmax(places == names.index(""))]
             raise InputError(f"{path.name}, line {line}: a subject is empty; fill it in")
-        images = [None] * len(names) if keys is None else keys.cat.categories[distinct % stride]
+        images = np.asarray(images, object)[distinct % len(images)]
         found = [numbers.setdefault(pair, len(numbers)) for pair in zip(names, images, strict=True)]
         return np.array(found, np.int32)[places]
 
@@ -47,7 +45,7 @@ def read_labelled(path: Path, are_distances: bool) -> Scores:
     with _readable(path):
         for rows in _tables(path):
             key = next((rows[name] for name in KEYS if name in rows), None)
-            key = pd.Series(rows.index.astype(str), dtype="category") if key is None else key
+            key = rows.index.astype(str) if key is None else key
             distances.append(_distances(rows[SCORE], path, are_distances))
             pairs.append(np.stack([numbered(rows[GALLERY], None), numbered(rows[PROBE], key)], axis=1))
     samples = [Sample(key or "", path, finger) for finger, key in numbers]
@@ -94,7 +92,7 @@ def _tables(path: Path) -> Iterator[pd.DataFrame]:
     # One column more than the header has shows any row that is too long.
     columns = [name if name and names.count(name) == 1 else f"#{i}" for i, name in enumerate(names)] + ["#"]
     options: dict[str, Any] = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-    options["dtype"] = dict.fromkeys(columns, "category") | {SCORE: object}
+    options["dtype"] = object  # 001 and 1 are two fingers
     with pd.read_csv(
         path,
         sep=delimiter,

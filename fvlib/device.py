@@ -45,7 +45,7 @@ def torch_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list
     if torch_device().type != "cpu":
         return list(map(function, items))
     before = torch.get_num_threads()
-    torch.set_num_threads(max(1, thread_count() // max(1, len(items))))
+    torch.set_num_threads(max(1, min(before, thread_count()) // max(1, len(items))))
     try:
         return list(thread_map(function, items))
     finally:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import norm, rankdata, t
 
 from fvlib.evaluation.intervals import TAIL, Estimate, Interval, difference
 
@@ -56,7 +56,10 @@ def lead(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> Interval:
 
 
 def rank_correlation(ours: Mapping[str, Estimate], published: Mapping[str, float]) -> Interval:
-    """Spearman's ρ over the methods in both, with the replicates' percentiles. NaN if ours all tie."""
+    """Spearman's ρ over the methods in both, or NaN if ours all tie.
+
+    Its interval is the replicates' percentiles, widened for few subjects.
+    """
     names = [name for name in ours if name in published]
     rates = np.array([[ours[name].value, *ours[name].replicates] for name in names]).round(9)
     own, paper = (rankdata(r, axis=0) - (len(names) + 1) / 2 for r in (rates, [published[n] for n in names]))
@@ -64,5 +67,8 @@ def rank_correlation(ours: Mapping[str, Estimate], published: Mapping[str, float
     if not norms[0]:
         return Interval(np.nan, np.nan, np.nan)
     value, *replicates = paper @ own / np.maximum(norms, 1e-12)
-    low, high = np.quantile(replicates, [TAIL, 1 - TAIL])
-    return Interval(value, min(low, value), max(high, value))
+    if (subjects := min(ours[name].subjects for name in names)) < 2:
+        return Interval(value, -1, 1)
+    widening = t.ppf(TAIL, subjects - 1) / norm.ppf(TAIL) * np.sqrt((subjects + 1) / (subjects - 1))
+    low, high = value + widening * (np.quantile(replicates, [TAIL, 1 - TAIL]) - value)
+    return Interval(value, np.clip(low, -1, value), np.clip(high, value, 1))

@@ -66,6 +66,11 @@ def test_no_error_on_few_fingers_still_leaves_doubt():
     assert gap.low < 0 < gap.high
 
 
+def test_methods_that_agree_on_these_probes_may_yet_differ():
+    estimate = estimate_eer(experiment(0, subjects=2))
+    assert difference(estimate, estimate).high >= 1 / 8
+
+
 def test_one_subject_says_nothing_of_others():
     estimate = estimate_eer(experiment(2, subjects=1))
     assert (estimate.low, estimate.high) == (0, 1)

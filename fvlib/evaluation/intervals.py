@@ -5,7 +5,7 @@ Scores that share a subject are not independent, so each replicate gives every s
 The weights follow from the subject's name, so any two estimates on the same subjects are paired.
 
 Percentiles of the replicates cover too seldom when errors are few, and have no width when there are none.
-So their variance sets an effective number of trials for a binomial interval (Korn & Graubard 1998).
+So their variance sets an effective number of trials for a binomial interval, as in surveys.
 """
 
 import zlib
@@ -84,7 +84,7 @@ def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interval:
-    """first − second, from the two intervals and the replicates' correlation (Newcombe 1998)."""
+    """first − second, from the two intervals and the replicates' correlation (Newcombe's method)."""
     first, second = (
         _with_interval(e.value, e.replicates, e.subjects, e.probes, tail) for e in (first, second)
     )
@@ -92,7 +92,8 @@ def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interva
     correlation = a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12)
 
     def reach(one: float, other: float) -> float:
-        return float(np.sqrt(max(0, one**2 + other**2 - 2 * correlation * one * other)))
+        least = 1 / min(first.probes, second.probes)  # methods that agree so far may differ on the next probe
+        return float(np.sqrt(max(least**2, one**2 + other**2 - 2 * correlation * one * other)))
 
     gap = first.value - second.value
     down = reach(first.value - first.low, second.high - second.value)

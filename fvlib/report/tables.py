@@ -149,7 +149,10 @@ def with_intervals_inline(table: pd.DataFrame) -> pd.DataFrame:
     intervals = [heading for heading in table if heading.endswith(INTERVAL)]
     inline = table.drop(columns=intervals)
     for heading in intervals:
-        inline[heading.removesuffix(INTERVAL)] += table[heading].map(lambda text: text and f" ({text})")
+        values = inline[heading.removesuffix(INTERVAL)].str.replace("-", "−")
+        inline[heading.removesuffix(INTERVAL)] = values + table[heading].map(
+            lambda text: text and f" ({text})"
+        )
     return inline
 
 

@@ -73,8 +73,12 @@ def test_a_deployed_threshold_comes_from_the_validation_scores_alone():
     assert as_deployed(validation, test) == approx({"threshold": 0.4, "far_percent": 50, "frr_percent": 50})
 
 
-@pytest.mark.parametrize("genuine", [[np.inf], [0.5], [0.5, np.inf, np.inf]])
-@pytest.mark.parametrize("impostor", [[np.inf], [0.5], [0.2, np.inf]])
-def test_a_threshold_is_always_a_number(genuine, impostor):
-    scores = Scores(np.array(genuine), np.array(impostor))
-    assert np.isfinite(as_deployed(scores, scores)["threshold"])
+def test_failures_do_not_loosen_a_threshold():
+    scores = Scores(np.array([0.2, np.inf, np.inf]), np.array([0.6, 0.7, 0.8, np.inf]))
+    assert as_deployed(scores, scores) == approx({"threshold": 0.4, "far_percent": 0, "frr_percent": 200 / 3})
+    assert as_deployed(Scores(np.array([np.inf]), scores.impostor), scores) is None
+
+
+def test_a_threshold_between_equal_scores_accepts_nothing():
+    scores = Scores(np.array([0.5]), np.array([0.5]))
+    assert as_deployed(scores, scores) == approx({"threshold": 0.5, "far_percent": 0, "frr_percent": 100})

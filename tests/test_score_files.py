@@ -114,6 +114,11 @@ def test_a_bad_file_is_named(metrics, texts, message):
     assert message in metrics(*texts)
 
 
+def test_a_probe_has_failed_only_if_all_its_scores_have(metrics):
+    result = metrics(SMALL + "p0,a,p0,u,b,nan\nz,a,z,t,a,nan\nz,a,z,u,b,nan\n")
+    assert (result["failed"], result["failed_scores"], result["genuine"]) == (1, 3, 4)
+
+
 def test_the_option_flips_the_polarity(metrics):
     assert metrics(bob([0.1, 0.2, 0.6], [0.5, 0.7]), options=["--distances"])["eer_percent"] == approx(
         100 / 3

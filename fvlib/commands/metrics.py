@@ -35,10 +35,19 @@ def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path |
         from fvlib.report.score_plots import plot_scores, score_points  # matplotlib is slow to import
 
         save_plot(plot_scores({path.stem: score_points(scores, ranked)}, path.name), plot)
-    return field_measures(scores, estimate, ranked) | {
-        "resampled": resampled_unit(scores),
-        "failed_scores": failed,
-    }
+    counts = {"resampled": resampled_unit(scores), "failed_scores": failed}
+    return field_measures(scores, estimate, ranked) | counts | _failed_probes(scores)
+
+
+def _failed_probes(scores: Scores) -> dict[str, float]:
+    """Those with failures alone, if the file names probes."""
+    if not scores.samples:
+        return {}
+    seen, acquired = np.zeros((2, len(scores.samples)), bool)
+    for distances, pairs in (*scores.runs(genuine=True), *scores.runs(genuine=False)):
+        seen[pairs[:, 1]] = acquired[pairs[np.isfinite(distances), 1]] = True
+    failed = int(seen.sum() - acquired.sum())
+    return {"failed": failed, "failure_to_acquire_percent": 100 * failed / int(seen.sum())}
 
 
 def _check_polarity(scores: Scores, are_distances: bool, two_files: bool) -> None:

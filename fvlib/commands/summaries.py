@@ -29,8 +29,7 @@ def evaluation_summary(results: Sequence[Result]) -> str:
     ]
     others = [{"method": r["method"]} | _others(r) for r in results]
     parts = [heading, _table(rates), _table(others)]
-    if first["deployed"]:
-        deployed = [{"method": r["method"]} | _deployed(r["deployed"]) for r in results]
+    if deployed := [{"method": r["method"]} | _deployed(r["deployed"]) for r in results if r["deployed"]]:
         parts += ["With the threshold fixed at the validation fingers' EER:", _table(deployed)]
     return "\n\n".join([*parts, "\n".join(_notes(results))])
 

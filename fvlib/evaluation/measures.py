@@ -51,8 +51,14 @@ def field_measures(scores: Scores, estimate: Estimate | None = None, ranked: boo
     }
 
 
-def as_deployed(validation: Scores, test: Scores) -> dict[str, float]:
-    """The threshold at the validation fingers' EER, and the errors that it makes on the test fingers."""
-    threshold = eer_threshold(validation.genuine, validation.impostor)
+def as_deployed(validation: Scores, test: Scores) -> dict[str, float] | None:
+    """The threshold at the validation fingers' EER, and the errors that it makes on the test fingers.
+
+    Failures play no part in the choice: no threshold mends them, and they would only loosen it.
+    """
+    genuine, impostor = (kind[np.isfinite(kind)] for kind in (validation.genuine, validation.impostor))
+    if not len(genuine) or not len(impostor):
+        return None
+    threshold = eer_threshold(genuine, impostor)
     far, frr = rates_at(test.genuine, test.impostor, threshold)
     return {"threshold": threshold, "far_percent": 100 * far, "frr_percent": 100 * frr}

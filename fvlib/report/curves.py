@@ -103,7 +103,7 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
         xticks=points["length"].unique(),
         title=schedule,
     )
-    axes.set_ylim(np.multiply((-0.04, 1.3), points["eer_high_percent"].max()).tolist())
+    axes.set_ylim(np.multiply((-0.03, 1), min(103, 1.3 * points["eer_high_percent"].max())).tolist())
     axes.legend()
     return figure
 

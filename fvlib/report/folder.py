@@ -181,4 +181,5 @@ def hardware() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
     processor = model[1] if model else platform.processor() or platform.machine()
-    return f"{processor}, {thread_count()} threads, {platform.system()}"
+    accelerator = "" if (device := device_in_use()) == "cpu" else f", and the device {device}"
+    return f"{processor}, {thread_count()} threads, {platform.system()}{accelerator}"

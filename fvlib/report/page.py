@@ -20,7 +20,7 @@ SECTIONS = {
     "beyond": "Beyond the papers",
     "own": "Your own method",
 }
-FIRST = ("claims", "table", "fig", "methods")  # within a section, in this order
+FIRST = ("claims", "order", "readings", "seeds", "table", "fig", "methods")  # within a section, in this order
 
 
 def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:

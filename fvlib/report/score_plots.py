@@ -19,7 +19,7 @@ from fvlib.report.theme import BLUE, GREY, ORANGE, colours_of, new_figure
 
 RANKS = 20
 DET_PERCENTS = (0.0001, 0.001, 0.01, 0.1, 1, 5, 20, 50)
-COLUMNS = 3  # of histograms
+COLUMNS = 4  # of histograms
 
 
 def score_points(scores: Scores, ranked: bool = True) -> dict[str, np.ndarray]:
@@ -70,7 +70,7 @@ def plot_scores(points: Mapping[str, Mapping[str, np.ndarray]], title: str) -> F
             ndtri(np.clip(np.r_[p[rate], end], 1e-12, 0.99))
             for rate, end in (("far", 1), ("frr", p["frr"][-1]))
         )
-        panels[0].step(x, y, where="post", label=f" {label}", **line)
+        panels[0].step(x, y, where="post", label=f" {label}" + ", no errors" * (p["frr"][0] == 0), **line)
         if ranked:
             panels[1].plot(np.arange(1, len(p["cmc"]) + 1), 100 * p["cmc"], marker="o", ms=3, **line)
         _histogram(bottom.add_subplot(rows, min(COLUMNS, len(points)), index + 1), p, label)
@@ -78,6 +78,8 @@ def plot_scores(points: Mapping[str, Mapping[str, np.ndarray]], title: str) -> F
     _det_axes(panels[0], 1 / impostor, 1 / genuine)
     if ranked:
         panels[1].set(title="CMC", xlabel="Rank", ylabel="Probes whose finger is within the rank (%)")
+        lowest = min(95, *(100 * p["cmc"][0] for p in points.values()))
+        panels[1].set_ylim(lowest - 0.04 * (100 - lowest), 100 + 0.04 * (100 - lowest))
         panels[1].xaxis.set_major_locator(MaxNLocator(integer=True))
     top.legend(loc="outside lower center", ncols=min(4, len(points)), frameon=False)
     bottom.axes[0].legend()
@@ -101,3 +103,4 @@ def _histogram(axes: Axes, points: Mapping[str, np.ndarray], label: str) -> None
     for shares, kind, colour in zip(points["shares"], ("genuine", "impostor"), (BLUE, ORANGE), strict=True):
         axes.stairs(100 * shares, points["edges"], fill=True, alpha=0.6, color=colour, label=kind)
     axes.set(title=label, xlabel="Distance", ylabel="Scores of the kind (%)")
+    axes.locator_params(axis="x", nbins=4)

@@ -1,9 +1,11 @@
 """Timing for Table 3."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from statistics import mean
 from typing import TypeVar
+from unittest.mock import patch
 
 from fvlib.cache import caching
 
@@ -11,9 +13,9 @@ Item = TypeVar("Item")
 
 
 def mean_seconds(work: Callable[[Item], object], items: Iterable[Item]) -> float:
-    """The mean time of `work` on one item, with the cache off, after a first call that loads and compiles."""
+    """The mean time of `work` on one item, with no cache or cluster, after a first call that compiles."""
     times = []
-    with caching(None):
+    with caching(None), patch.dict(os.environ, FVLIB_SCHEDULER=""):
         for index, item in enumerate(items):
             if index == 0:
                 work(item)

@@ -58,11 +58,14 @@ def curvature(image, sigma, angle):
     return (xx * cos**2 - 2 * xy * sin * cos + yy * sin**2) / (1 + (x * cos - y * sin) ** 2) ** 1.5
 
 
-def positive_median(response):
-    return response > np.median(response[response > ZERO]) + ZERO
+def above(response, percentile):
+    """That of the positive responses. At 0, all of those are kept."""
+    positive = response[response > ZERO]
+    kept = response > (percentile and np.percentile(positive, percentile)) + ZERO
+    return kept if kept.any() else response > positive.max() - ZERO
 
 
-def maximum_curvature(image, sigma):
+def maximum_curvature(image, sigma, percentile):
     pixels = set(np.ndindex(image.shape))
     scores, joined = np.zeros(image.shape), np.zeros(image.shape)
     for j, (dy, dx) in enumerate(STEPS):
@@ -77,21 +80,21 @@ def maximum_curvature(image, sigma):
         if pixels.issuperset(near):
             a, b, c, d = (scores[p] for p in near)
             joined[y, x] = max(joined[y, x], min(max(a, b), max(c, d)))
-    return positive_median(joined)
+    return above(joined, percentile)
 
 
-def mean_curvature(image, sigma):
+def mean_curvature(image, sigma, percentile):
     y, x = derivative(image, sigma, (1, 0)), derivative(image, sigma, (0, 1))
     norm = np.hypot(y, x) + 1e-6
-    return np.gradient(y / norm)[0] + np.gradient(x / norm)[1] > 2 * ZERO
+    return above((np.gradient(y / norm)[0] + np.gradient(x / norm)[1]) / 2, percentile)
 
 
-def difference_curvature(image, sigma):
+def difference_curvature(image, sigma, percentile):
     kappa = np.array([curvature(image, sigma, angle) for angle in EIGHT])
     across = np.roll(kappa, 4, axis=0)
     winner = (kappa - across).argmax(axis=0)[None]
     valley = np.take_along_axis(kappa + across, winner, 0)[0] > ZERO
-    return positive_median((kappa - across).max(axis=0) * valley)
+    return above((kappa - across).max(axis=0) * valley, percentile)
 
 
 def wide_line(image, radius, smoothing, tolerance):
@@ -105,7 +108,7 @@ def wide_line(image, radius, smoothing, tolerance):
     return code
 
 
-def gabor(image, wavelength, opening):
+def gabor(image, wavelength, opening, percentile):
     half = round(7 * wavelength / 6)
     y, x = np.mgrid[-half : half + 1, -half : half + 1]
     responses = []
@@ -115,7 +118,7 @@ def gabor(image, wavelength, opening):
         kernel = envelope * np.cos(2 * np.pi * t / wavelength)
         responses.append(ndimage.convolve(1 - image.astype(float), kernel - kernel.mean(), mode="mirror"))
     best = np.max(responses, axis=0)
-    return (best > ZERO) & (best - ndimage.grey_opening(best, opening, mode="mirror") > ZERO)
+    return above(best, percentile) & (best - ndimage.grey_opening(best, opening, mode="mirror") > ZERO)
 
 
 def region_growth(image, reach, smoothing, percentile):
@@ -133,7 +136,7 @@ def region_growth(image, reach, smoothing, percentile):
     return ndimage.binary_propagation(seeds, np.ones((3, 3)), ground)
 
 
-def repeated_line_tracking(image, tracks, reach, smoothing):
+def repeated_line_tracking(image, tracks, reach, smoothing, percentile):
     smooth, counts, rng = (
         derivative(image, smoothing, (0, 0)),
         np.zeros(image.shape),
@@ -162,7 +165,7 @@ def repeated_line_tracking(image, tracks, reach, smoothing):
                 break
             here = max(depths, key=depths.get)
             counts[here] += 1
-    return positive_median(counts)
+    return above(counts, percentile)
 
 
 def sigmoid(x):

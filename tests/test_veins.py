@@ -20,7 +20,7 @@ PARAMETERS = {
     "reach": st.integers(2, 4),
     "radius": st.integers(2, 5),
     "tolerance": st.sampled_from([0, 1 / 255]),
-    "percentile": st.sampled_from([40, 70]),
+    "percentile": st.sampled_from([0, 50, 70]),
     "tracks": st.integers(50, 150),
     "wavelength": st.sampled_from([4, 6]),
     "opening": st.sampled_from([3, 7]),
@@ -98,7 +98,7 @@ def test_a_detector_finds_the_true_veins(name):
 
 def test_default_lengths_scale_with_the_rows():
     image, sigma = texture(0, (78, 100)), BASELINES["mean-curvature"].defaults["sigma"]
-    assert (fvlib.segment(image, "mean-curvature") == reference.mean_curvature(image, 2 * sigma)).all()
+    assert (fvlib.segment(image, "mean-curvature") == reference.mean_curvature(image, 2 * sigma, 0)).all()
 
 
 def test_thickening_draws_a_disc_in_its_own_image():

@@ -70,7 +70,7 @@ def plot_scores(points: Mapping[str, Mapping[str, np.ndarray]], title: str) -> F
             ndtri(np.clip(np.r_[p[rate], end], 1e-12, 0.99))
             for rate, end in (("far", 1), ("frr", p["frr"][-1]))
         )
-        panels[0].step(x, y, where="post", label=f" {label}" + ", no errors" * (p["frr"][0] == 0), **line)
+        panels[0].step(x, y, where="post", label=f" {label}" + ", no errors" * (not p["frr"][0]), **line)
         if ranked:
             panels[1].plot(np.arange(1, len(p["cmc"]) + 1), 100 * p["cmc"], marker="o", ms=3, **line)
         _histogram(bottom.add_subplot(rows, min(COLUMNS, len(points)), index + 1), p, label)

@@ -100,6 +100,7 @@ def test_pyeers_files_may_have_a_heading_and_decimal_commas(metrics):
         (["1\n", ""], "no impostor"),
         ([""], "neither a header"),
         (["0.5\n0.7\n"], "PyEER"),
+        (["a a 1 #NUM!\na a 2 9\na b 3 1\n"], "nor four columns"),
         ([bob([1, "#NUM!"], [0])], "line 3: '#NUM!' is not a score"),
         ([SMALL + "p,a,p"], "line 7: '' is not a score"),
         ([SMALL + "p,,p,t,a,1"], "line 7: a subject is empty"),

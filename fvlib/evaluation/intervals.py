@@ -153,11 +153,8 @@ def _tally(
     run = 0
     for i in range(len(places)):
         a, b, run = subjects[i, 0], subjects[i, 1], run + 1
-        if i + 1 < len(places) and (places[i + 1], subjects[i + 1, 0], subjects[i + 1, 1]) == (
-            places[i],
-            a,
-            b,
-        ):
+        j = i + 1
+        if j < len(places) and places[j] == places[i] and subjects[j, 0] == a and subjects[j, 1] == b:
             continue
         row, first, second = counts[places[i]], weights[a], weights[b]
         if a == b:

@@ -63,7 +63,7 @@ def distances_at_thresholds(
     blank[template_at[at_first]], ends[0] = -1, ends[1]
     for probe, row in zip(probes, distances, strict=True):
         turning = (pixels, ends), _by_step(steps[probe.ravel()], len(thresholds))
-        _sweep(turning, (template_at, probe_at), blank.copy(), counts.copy(), stride, weights, row)
+        _sweep(turning, (template_at, probe_at), blank.copy(), counts.copy(), weights, row)
     return distances
 
 
@@ -144,7 +144,6 @@ def _sweep(
     places: tuple,
     source: IntArray,
     counts: IntArray,
-    stride: int,
     weights: FloatArray,
     distances: FloatArray,
 ) -> None:

@@ -119,8 +119,10 @@ def _layout(head: list[str], path: Path) -> tuple[str, int, list[str]]:
             cells = line.split() if len(delimiter) > 1 else next(csv.reader([line], delimiter=delimiter), [])
             if len(cells) == 4 and re.fullmatch(NUMBER, cells[3].strip(' "'), re.IGNORECASE):
                 return delimiter, number, [GALLERY, PROBE, KEYS[0], SCORE]
+        if re.search(r"[\d#]", line) and not line.startswith("#"):
+            break  # no title or comment, but a damaged row, which must not be skipped
     raise InputError(
-        f"{path.name} has neither a header with {', '.join(REQUIRED)} nor four columns; "
+        f"{path.name} has neither a header with {', '.join(REQUIRED)} nor four columns throughout; "
         "for PyEER's format, name the genuine file and then the impostor file"
     )
 

@@ -69,7 +69,7 @@ def subsets(study: Study, trials: Trials, design: Design) -> dict[str, Trials]:
 
 
 def can_be_halved(trials: Trials) -> bool:
-    usable = np.isfinite([trials.distances[name] for name in FUSED.values()]).all(axis=0)
+    usable = np.isfinite(trials_to_fuse(trials)).all(axis=1)
     return len(np.unique(trials.fingers[trials.genuine & usable])) >= LEAST_FINGERS
 
 
@@ -108,7 +108,8 @@ def held_out(study: Study, trials: Trials) -> Trials:
     fingers = set(split_fingers(study.data)["test"])
     is_test = np.array([sample.finger in fingers for sample in trials.samples])
     train, test = trials.among(~is_test), trials.among(is_test)
-    distances, usable = trials_to_fuse(train), np.isfinite(trials_to_fuse(train)).all(axis=1)
+    distances = trials_to_fuse(train)
+    usable = np.isfinite(distances).all(axis=1)
     if len(set(train.genuine[usable])) < 2:
         return test
     fusions = {

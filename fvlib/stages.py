@@ -92,7 +92,7 @@ def fit(study: Study, method: Method) -> Any:
     return method.fit(regions_for(study, method, "train"), regions_for(study, method, "validation"))
 
 
-def short_run(study: Study, part: str, recurrent: bool = True, **changes: Any) -> Templates:
+def short_run(study: Study, part: str, **changes: Any) -> Templates:
     """The unsupervised SCNN-LSTM's codes of `sweep_regions`, after `sweep_steps` with changed settings."""
     from fvlib.learning import fitting  # which imports torch
 
@@ -101,7 +101,7 @@ def short_run(study: Study, part: str, recurrent: bool = True, **changes: Any) -
         (regions(study, "train"), regions(study, "validation")),
     )
     cnn, examples = fitting.fit_cnn(*parts, settings).cnn, fitting.examples(*parts, settings)
-    model = fitting.fit_directions(cnn, *examples, replace(settings, steps=settings.sweep_steps), recurrent)
+    model = fitting.fit_directions(cnn, *examples, replace(settings, steps=settings.sweep_steps))
     return encode(get_method("scnn-lstm-unsupervised", settings), sweep_regions(study, part), model)
 
 

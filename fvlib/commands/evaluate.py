@@ -7,8 +7,8 @@ from typing import Any
 
 from fvlib import stages
 from fvlib.commands.choice import Choice, command_cache
-from fvlib.commands.outputs import check_output, check_plot, files_of, save_plot
-from fvlib.data.dataset import fingers_of
+from fvlib.commands.outputs import check_output, check_plot, save_plot
+from fvlib.data.dataset import files_of, fingers_of
 from fvlib.data.loading import dataset_path
 from fvlib.data.splits import samples_of, split_fingers
 from fvlib.errors import InputError, require_choice

@@ -8,7 +8,8 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
-from fvlib.commands.outputs import check_plot, files_of, save_plot
+from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.data.dataset import files_of
 from fvlib.errors import AcquisitionError
 from fvlib.progress import tell
 from fvlib.regions.batch import Regions, extract_regions, mostly_vertical

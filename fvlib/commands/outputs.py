@@ -1,21 +1,16 @@
 """The files that a command is asked to write. They are checked before the work starts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
 from fvlib.progress import tell
 from fvlib.storage import atomic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def files_of(samples: Sequence[Sample]) -> list[Path]:
-    return [file for sample in samples for file in (sample.source, sample.mask) if isinstance(file, Path)]
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:

@@ -85,6 +85,10 @@ def fingers_of(samples: Sequence[Sample]) -> list[str]:
     return list(dict.fromkeys(sample.finger for sample in samples))
 
 
+def files_of(samples: Sequence[Sample]) -> list[Path]:
+    return [file for sample in samples for file in (sample.source, sample.mask) if isinstance(file, Path)]
+
+
 def finger_numbers(samples: Sequence[Sample]) -> IntArray:
     """Each sample's finger, as its place in `fingers_of`."""
     numbers = {finger: number for number, finger in enumerate(fingers_of(samples))}

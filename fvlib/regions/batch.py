@@ -5,13 +5,12 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
 from fvlib.cache import cached, digest
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, files_of
 from fvlib.errors import AcquisitionError, InputError
 from fvlib.parallel import spans, thread_count, thread_map
 from fvlib.regions.roi import extract_roi, lies_vertically
@@ -119,8 +118,7 @@ def _vote(samples: Sequence[Sample], cropped: bool) -> np.ndarray:
 
 def _files_in_reach(samples: Sequence[Sample]) -> list[int]:
     """The size of each of the samples' files, or −1 where there is none."""
-    files = [file for sample in samples for file in (sample.source, sample.mask) if isinstance(file, Path)]
-    return [file.stat().st_size if os.access(file, os.R_OK) else -1 for file in files]
+    return [file.stat().st_size if os.access(file, os.R_OK) else -1 for file in files_of(samples)]
 
 
 def _regions(

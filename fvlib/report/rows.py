@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fvlib.evaluation.intervals import Estimate, difference
+from fvlib.evaluation.intervals import Estimate, difference, estimate_eer
 from fvlib.evaluation.measures import field_measures, in_percent
 from fvlib.evaluation.scores import Scores
 from fvlib.report.tables import interval_text
@@ -17,14 +17,9 @@ Row = dict[str, Any]
 
 def measure_rows(scores: Scores, failed_share: float) -> Iterator[Row]:
     """The EER, the FRR at fixed FARs, the rank-1 rate and the failure-to-acquire rate."""
-    found = field_measures(scores)
-    yield {
-        "metric": "eer",
-        **{
-            key: found[f"eer{part}_percent"]
-            for key, part in (("value", ""), ("low", "_low"), ("high", "_high"))
-        },
-    }
+    estimate = estimate_eer(scores)
+    found = field_measures(scores, estimate)
+    yield {"metric": "eer", **in_percent(estimate)}
     for far, frr in found["frr_percent_at_far_percent"].items():
         yield {"metric": f"frr-at-{far}", "value": np.nan if frr is None else frr}
     yield {"metric": "rank-1", "value": found["rank_1_percent"]}

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fvlib.arrays import FloatArray
+from fvlib.arrays import BoolArray, FloatArray
+from fvlib.data.dataset import shows_any
 from fvlib.data.splits import split_fingers
 from fvlib.evaluation.intervals import estimate_eer
 from fvlib.evaluation.rates import frr_at_far, operating_point
@@ -61,9 +62,7 @@ def subsets(study: Study, trials: Trials, design: Design) -> dict[str, Trials]:
 
     A subset too small to be halved is left out.
     """
-    test = set(split_fingers(study.data)["test"])
-    members = finger_types(trials.samples, design)
-    members["test-fingers"] = np.array([sample.finger in test for sample in trials.samples])
+    members = finger_types(trials.samples, design) | {"test-fingers": _is_test(study, trials)}
     chosen = {name: trials.among(member) for name, member in members.items()}
     return {name: these for name, these in chosen.items() if name == "all" or can_be_halved(these)}
 
@@ -105,8 +104,7 @@ def trials_to_fuse(trials: Trials) -> FloatArray:
 
 def held_out(study: Study, trials: Trials) -> Trials:
     """The trials among the test fingers. If there are others, both fusions train on those and are added."""
-    fingers = set(split_fingers(study.data)["test"])
-    is_test = np.array([sample.finger in fingers for sample in trials.samples])
+    is_test = _is_test(study, trials)
     train, test = trials.among(~is_test), trials.among(is_test)
     distances = trials_to_fuse(train)
     usable = np.isfinite(distances).all(axis=1)
@@ -129,6 +127,10 @@ def shape_readings(
     distances = local_distances(found, found, trials.pairs, [SHAPE_WINDOW] * len(codes))[:, 1:]
     distances[np.isinf(trials.distances["difference-curvature"])] = np.inf  # failures to acquire
     return dict(zip(readings, map(trials.scores_from, distances.T), strict=True))
+
+
+def _is_test(study: Study, trials: Trials) -> BoolArray:
+    return shows_any(trials.samples, split_fingers(study.data)["test"])
 
 
 def _tested(trials: Trials, fusions: Mapping[str, Fusion]) -> Iterator[dict[str, Any]]:

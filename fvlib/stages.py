@@ -96,12 +96,9 @@ def short_run(study: Study, part: str, **changes: Any) -> Templates:
     """The unsupervised SCNN-LSTM's codes of `sweep_regions`, after `sweep_steps` with changed settings."""
     from fvlib.learning import fitting  # which imports torch
 
-    settings, parts = (
-        replace(study.settings, **changes),
-        (regions(study, "train"), regions(study, "validation")),
-    )
-    cnn, examples = fitting.fit_cnn(*parts, settings).cnn, fitting.examples(*parts, settings)
-    model = fitting.fit_directions(cnn, *examples, replace(settings, steps=settings.sweep_steps))
+    settings = replace(study.settings, **changes)
+    train, validation = regions(study, "train"), regions(study, "validation")
+    model = fitting.fit_unsupervised(train, validation, settings, short=True)
     return encode(get_method("scnn-lstm-unsupervised", settings), sweep_regions(study, part), model)
 
 

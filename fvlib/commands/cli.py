@@ -148,10 +148,8 @@ def compare(
     from fvlib.commands.placement import running_on
     from fvlib.commands.thresholds import from_run, given_threshold
 
-    names, changes = (
-        [method] if method else [],
-        {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped},
-    )
+    names = [method] if method else []
+    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
     with running_on(device, None):
         if run is None:
             choice, limit = choose(names, paper, "paper", model, changes), given_threshold(threshold)
@@ -257,5 +255,7 @@ def main() -> None:
     # The libraries' objects last until the end, and searching them for garbage takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Windows gives a redirected output its code page, which has no d′ or −.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     with one_line_errors():
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fvlib", standalone_mode=False))

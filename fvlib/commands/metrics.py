@@ -10,7 +10,7 @@ from fvlib.errors import InputError
 from fvlib.evaluation.identification import meets_every_finger
 from fvlib.evaluation.intervals import estimate_eer, resampled_unit
 from fvlib.evaluation.measures import field_measures
-from fvlib.evaluation.rates import eer
+from fvlib.evaluation.rates import eer, without_failures
 from fvlib.evaluation.scores import Scores
 from fvlib.score_files.reading import read_labelled, read_unlabelled
 
@@ -24,10 +24,8 @@ def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path |
         raise InputError("the genuine and the impostor file are the same; name two files")
     else:
         scores = Scores(read_unlabelled(path, are_distances), read_unlabelled(impostor, are_distances))
-    estimate, failed = (
-        estimate_eer(scores),
-        sum(int(np.isinf(d).sum()) for d in (scores.genuine, scores.impostor)),
-    )
+    estimate = estimate_eer(scores)
+    failed = sum(int(np.isinf(kind).sum()) for kind in (scores.genuine, scores.impostor))
     if estimate.value > 0.5:
         _check_polarity(scores, are_distances, two_files=impostor is not None)
     ranked = meets_every_finger(scores)
@@ -52,7 +50,7 @@ def _failed_probes(scores: Scores) -> dict[str, float]:
 
 def _check_polarity(scores: Scores, are_distances: bool, two_files: bool) -> None:
     """Failures alone can raise the EER above a half, so they are left out here."""
-    genuine, impostor = (kind[np.isfinite(kind)] for kind in (scores.genuine, scores.impostor))
+    genuine, impostor = without_failures(scores.genuine, scores.impostor)
     if len(genuine) and len(impostor) and (rate := eer(genuine, impostor)) > 0.5 + 1e-9:
         remedy = "leave --distances out" if are_distances else "add --distances if lower means more alike"
         order = ", or name the genuine file first" * two_files

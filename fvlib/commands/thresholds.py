@@ -24,7 +24,7 @@ def from_run(
 ) -> tuple[Choice, dict[str, Any]]:
     """The method as the run had it, and the threshold that its validation fingers gave for single images."""
     from fvlib.report.folder import read_record, stale_notebooks  # pandas is slow to import
-    from fvlib.report.tables import read_results
+    from fvlib.report.results import read_results
 
     if not (folder / "run.json").is_file():
         raise InputError(f"{folder} is not a run folder; name one from fvlib reproduce")

@@ -95,6 +95,20 @@ def finger_numbers(samples: Sequence[Sample]) -> IntArray:
     return np.array([numbers[sample.finger] for sample in samples])
 
 
+def shows_any(samples: Sequence[Sample], fingers: Iterable[str]) -> BoolArray:
+    """Whether each sample is of one of these fingers."""
+    wanted = set(fingers)
+    return np.array([sample.finger in wanted for sample in samples], bool)
+
+
+def visits(samples: Iterable[Sample]) -> list[dict[str, list[Sample]]]:
+    """For each finger, its samples by session."""
+    found: dict[str, dict[str, list[Sample]]] = {}
+    for sample in samples:
+        found.setdefault(sample.finger, {}).setdefault(sample.session, []).append(sample)
+    return list(found.values())
+
+
 def sessions_of(samples: Sequence[Sample]) -> list[str]:
     return sorted({sample.session for sample in samples}, key=_natural)
 

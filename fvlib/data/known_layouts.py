@@ -19,9 +19,7 @@ class Layout:
     cropped: str = NEVER  # anywhere in the path of an image that is a region already
     flat: bool = False  # names alone identify it, so it must be one folder that holds little else
     least_share: float = 0  # of a small tree's images that must fit, where a user's own names might by chance
-    folder_a_finger: bool = (
-        False  # so a tree that fits only in part loses nothing by being read as the user's
-    )
+    folder_a_finger: bool = False  # so a tree that fits in part can safely be read as the user's own
     types: dict[str, str] = field(default_factory=dict)  # of fingers whose names do not say
     sessions: dict[str, str] = field(default_factory=dict)  # of samples, where no folder says
 

@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order
+from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, visits
 from fvlib.data.images import SUFFIXES
 from fvlib.data.known_layouts import LAYOUTS, Layout
 from fvlib.errors import InputError
@@ -58,15 +57,18 @@ def _image_files(folder: Path) -> Iterator[Path]:
 
 
 def _known_dataset(layout: Layout, samples: list[Sample], images: int) -> Dataset:
-    """Where the tree holds the captures both raw and cropped, the raw ones."""
     notes = _left_out(images - len(samples), f"are not finger-vein samples of {layout.name}")
-    raw = [sample for sample in samples if not layout.is_cropped(sample)]
-    one_form = raw or samples
+    one_form = _one_form(layout, samples)
     notes += _left_out(len(samples) - len(one_form), "are cropped copies of the raw ones")
     _refuse_copies(one_form)
     kept = _two_session_fingers(one_form) if layout.name == "hkpu" else one_form
     notes += _left_out(len(one_form) - len(kept), "show fingers with one session only, as in the paper")
-    return Dataset(layout.name, layout.name, in_order(kept), not raw, notes)
+    return Dataset(layout.name, layout.name, in_order(kept), layout.is_cropped(kept[0]), notes)
+
+
+def _one_form(layout: Layout, samples: list[Sample]) -> list[Sample]:
+    """Where the tree holds the captures both raw and cropped, the raw ones."""
+    return [sample for sample in samples if not layout.is_cropped(sample)] or samples
 
 
 def _known_samples(layout: Layout, files: dict[str, Path]) -> list[Sample]:
@@ -84,8 +86,7 @@ def _fits_whole(layout: Layout, samples: list[Sample], images: int) -> bool:
     """Whether the tree is this database, and not a user's own with some names like it."""
     enough = len(samples) >= layout.least_share * images
     # Subject 001 under two top folders may be two people, or two sessions.
-    raw = [sample for sample in samples if not layout.is_cropped(sample)]
-    roots = sorted({layout.root(sample) for sample in raw or samples})
+    roots = sorted({layout.root(sample) for sample in _one_form(layout, samples)})
     if layout.folder_a_finger:
         return enough and len(roots) == 1
     if not enough and len(samples) < WHOLE_DATABASE:
@@ -120,10 +121,8 @@ def _refuse_split_folders(fingers: list[str]) -> None:
 
 
 def _two_session_fingers(samples: list[Sample]) -> list[Sample]:
-    sessions = defaultdict(set)
-    for sample in samples:
-        sessions[sample.finger].add(sample.session)
-    return [sample for sample in samples if len(sessions[sample.finger]) == 2] or samples
+    both = [sessions for sessions in visits(samples) if len(sessions) == 2]
+    return [sample for sessions in both for images in sessions.values() for sample in images] or samples
 
 
 def _folder_sample(name: str, path: Path) -> Sample:

@@ -6,7 +6,14 @@ import numpy as np
 
 from fvlib.evaluation.identification import cmc
 from fvlib.evaluation.intervals import Estimate, Interval, estimate_eer
-from fvlib.evaluation.rates import d_prime, eer_threshold, errors_at_eer, frr_at_far, rates_at
+from fvlib.evaluation.rates import (
+    d_prime,
+    eer_threshold,
+    errors_at_eer,
+    frr_at_far,
+    rates_at,
+    without_failures,
+)
 from fvlib.evaluation.scores import Scores
 
 FAR_PERCENTS = (1, 0.1, 0.01)
@@ -56,7 +63,7 @@ def as_deployed(validation: Scores, test: Scores) -> dict[str, float] | None:
 
     Failures play no part in the choice: no threshold mends them, and they would only loosen it.
     """
-    genuine, impostor = (kind[np.isfinite(kind)] for kind in (validation.genuine, validation.impostor))
+    genuine, impostor = without_failures(validation.genuine, validation.impostor)
     if not len(genuine) or not len(impostor):
         return None
     threshold = eer_threshold(genuine, impostor)

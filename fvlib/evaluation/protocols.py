@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, sessions_of
+from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, sessions_of, visits
 from fvlib.data.splits import samples_of
 from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.scores import Scores
@@ -23,8 +23,7 @@ Block = tuple[IntArray, IntArray, FloatArray]  # gallery, probes and their dista
 
 def default_protocol(samples: Sequence[Sample]) -> str:
     """`two-session` where some finger is in more than one session."""
-    visits = {(sample.finger, sample.session) for sample in samples}
-    return "two-session" if len(visits) > len(fingers_of(samples)) else "all-pairs"
+    return "two-session" if any(len(sessions) > 1 for sessions in visits(samples)) else "all-pairs"
 
 
 def protocol_scores(
@@ -104,11 +103,8 @@ def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
             "number each finger's visits 1, 2, …, or use all-pairs"
         )
     # Whether any pair exists depends only on the patterns of visits, and two fingers of each show it.
-    visits: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-    for sample in samples:
-        visits[sample.finger][sample.session].append(sample)
     alike = defaultdict(list)
-    for finger in visits.values():
+    for finger in visits(samples):
         pattern = frozenset((session, len(images) > 1) for session, images in finger.items())
         alike[pattern].append([sample for images in finger.values() for sample in images[:2]])
     scores = dry_run(
@@ -141,10 +137,8 @@ def _across(
         distances = compare(gallery, probes)
         if nearest:
             rows = [finger[gallery] == number for number in fingers[strip]]
-            gallery, distances = (
-                gallery[np.argmax(rows, axis=1)],
-                np.stack([distances[r].min(0) for r in rows]),
-            )
+            gallery = gallery[np.argmax(rows, axis=1)]
+            distances = np.stack([distances[own].min(axis=0) for own in rows])
         yield gallery, probes, distances
 
 

@@ -63,12 +63,16 @@ def d_prime(equal_error_rate: float) -> float:
     return 2 * NormalDist().inv_cdf(1 - min(max(equal_error_rate, 1e-6), 1 - 1e-6))
 
 
+def without_failures(genuine: FloatArray, impostor: FloatArray) -> tuple[FloatArray, FloatArray]:
+    return genuine[np.isfinite(genuine)], impostor[np.isfinite(impostor)]
+
+
 def margin(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """Impostor deviations from the impostors' mean down to the genuine 95th percentile, failures aside.
 
     It still tells methods apart where they make no errors.
     """
-    same, different = (scores[np.isfinite(scores)] for scores in _sorted(genuine, impostor))
+    same, different = without_failures(*_sorted(genuine, impostor))
     if not len(same) or len(different) < 2 or different[0] == different[-1]:
         return np.nan
     return float((different.mean() - np.percentile(same, 95)) / different.std())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.data.dataset import Sample, finger_numbers
+from fvlib.data.dataset import Sample, finger_numbers, shows_any
 from fvlib.parallel import spans
 
 AT_ONCE = 2**22  # scores: temporary arrays stay small however many there are
@@ -39,8 +39,7 @@ class Scores:
 
     def among(self, fingers: Collection[str]) -> "Scores":
         """The scores between images of these fingers."""
-        wanted = set(fingers)
-        chosen = np.array([sample.finger in wanted for sample in self.samples])
+        chosen = shows_any(self.samples, fingers)
         same, different = (
             np.concatenate(
                 [np.zeros(0, bool), *(chosen[p[:, 0]] & chosen[p[:, 1]] for _, p in self.runs(kind))]

@@ -1,6 +1,5 @@
 """The comparisons that Qin et al. 2013 make on their databases A and B, laid on any dataset."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from itertools import zip_longest
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.data.dataset import DIGITS, HANDS, Sample, finger_numbers, in_order
+from fvlib.data.dataset import DIGITS, HANDS, Sample, finger_numbers, in_order, visits
 from fvlib.evaluation.scores import Scores, scores_of_pairs
 
 Halves = tuple[BoolArray, BoolArray]  # which trials train, and which test
@@ -64,10 +63,7 @@ class Trials:
 
 def spread_over_sessions(samples: Sequence[Sample], most: int) -> tuple[Sample, ...]:
     """At most `most` images of each finger: the first of each session, then the second, and so on."""
-    sessions: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-    for sample in samples:
-        sessions[sample.finger][sample.session].append(sample)
-    in_turn = ([s for turn in zip_longest(*each.values()) for s in turn if s] for each in sessions.values())
+    in_turn = ([s for turn in zip_longest(*each.values()) for s in turn if s] for each in visits(samples))
     return in_order(sample for images in in_turn for sample in images[:most])
 
 

@@ -1,1 +1,1 @@
-"""The learned method of Qin & Wang 2019. Only `networks`, `training` and `inference` import torch."""
+"""What is trained: the networks of Qin & Wang 2019, and the fusions of Qin et al. 2013."""

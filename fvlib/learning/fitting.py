@@ -45,9 +45,11 @@ def fit_directions(
     return Model(cnn, lstms, fit_psvm(example_scores(lstms, validation), validation.labels))
 
 
-def fit_unsupervised(train: Regions, validation: Regions, settings: Settings) -> Model:
-    cnn = fit_cnn(train, validation, settings).cnn
-    return fit_directions(cnn, *examples(train, validation, settings), settings)
+def fit_unsupervised(train: Regions, validation: Regions, settings: Settings, short: bool = False) -> Model:
+    """With `short`, the SCNN-LSTMs train for `sweep_steps` only."""
+    drawn = examples(train, validation, settings)
+    cnn = train_cnn(*drawn, schedule(settings))
+    return fit_directions(cnn, *drawn, replace(settings, steps=settings.sweep_steps) if short else settings)
 
 
 def threshold_regions(train: Regions, settings: Settings) -> Regions:

@@ -55,9 +55,8 @@ def draw_examples(images: FloatArray, labels: IntArray, per_class: int, rng: np.
         classes = [np.flatnonzero(image_labels == label) for label in (BACKGROUND, VEIN)]
         count = min(PER_IMAGE, *map(len, classes))
         pairs.append(index * image_labels.size + np.stack([rng.permutation(c)[:count] for c in classes], 1))
-    pixels = rng.permutation(np.concatenate(pairs))[
-        :per_class
-    ].ravel()  # classes alternate: any prefix is balanced
+    # The classes alternate, so any prefix is balanced.
+    pixels = rng.permutation(np.concatenate(pairs))[:per_class].ravel()
     if len(pixels) < 10:
         raise InputError(f"the baselines agree on only {len(pixels) // 2} vein pixels; set votes to 6")
     centres = np.stack(np.unravel_index(pixels, labels.shape), axis=1)

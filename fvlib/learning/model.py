@@ -97,9 +97,8 @@ def load_model(folder: Path) -> tuple[Model, Provenance]:
         cnn, *lstms = (
             Network.from_arrays(unnest(arrays, n)) for n in ["cnn", *map("lstm{}".format, range(count))]
         )
-        return Model(cnn, tuple(lstms), psvm, description["threshold"]), Provenance(
-            **description["trained_on"]
-        )
+        model = Model(cnn, tuple(lstms), psvm, description["threshold"])
+        return model, Provenance(**description["trained_on"])
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise InputError(
             f"no usable model in {folder} ({error}); name a folder from fvlib reproduce"

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from fvlib.arrays import FloatArray, Shape
-from fvlib.data.dataset import finger_numbers
 from fvlib.errors import InputError
-from fvlib.evaluation.trials import DATABASE_A, spread_over_sessions, trial_pairs
+from fvlib.evaluation.trials import DATABASE_A, Trials, spread_over_sessions, trial_pairs
 from fvlib.learning.fusion import FUSED, Fusion, fit_sum, fit_svm
 from fvlib.matching.subregion import ORIENTATION_WINDOW, SHAPE_WINDOW, Features
 from fvlib.methods.matchers import Matcher, choose_matcher
@@ -81,6 +80,6 @@ def _fit(name: str, matcher: Matcher, seed: int, *parts: Regions) -> Fusion:
         found, pairs = features(chosen, FUSED_CODES), trial_pairs(chosen.samples, DATABASE_A, rng)
         pairs = pairs[has_pattern(found, chosen.masks)[pairs].all(axis=1)]
         distances.append(matcher.pair_distances(found, found, pairs, windows(FUSED_CODES)))
-        genuine.append(np.equal(*finger_numbers(chosen.samples)[pairs].T))
+        genuine.append(Trials(chosen.samples, pairs, {}).genuine)
     scores = np.concatenate(distances), np.concatenate(genuine)
     return fit_sum(*scores) if name == "fusion-sum" else fit_svm(*scores, rng)

@@ -18,7 +18,7 @@ def align(image: FloatArray, outline: Outline, margin: float, shape: Shape) -> t
     width = median((outline.bottom - outline.top)[full])
     top, bottom = outline.top + margin * width, outline.bottom - margin * width
     cos, sin = np.cos(outline.tilt), np.sin(outline.tilt)
-    first, last = (median(edge[full] * cos - full * sin) for edge in (top, bottom))
+    first, last = (median(levelled(edge, full, outline.tilt)[0]) for edge in (top, bottom))
     start, stop = stretch(outline, full, (first + last) / 2)
 
     # A sharp image is blurred a little and sampled sparsely, still more finely than the result.
@@ -41,6 +41,12 @@ def full_columns(outline: Outline) -> IntArray:
     if width < 5 or len(full) < 5 or abs(outline.tilt) > np.pi / 4:
         raise AcquisitionError("the outline is not that of a finger lying along the image")
     return full
+
+
+def levelled(edge: FloatArray, columns: IntArray, tilt: float) -> tuple[FloatArray, FloatArray]:
+    """Where an edge lies in these columns: across the finger's axis, and along it."""
+    cos, sin = np.cos(tilt), np.sin(tilt)
+    return edge[columns] * cos - columns * sin, columns * cos + edge[columns] * sin
 
 
 def stretch(outline: Outline, full: IntArray, across: float) -> tuple[float, float]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
 from fvlib.cache import cached, digest
-from fvlib.data.dataset import Dataset, Sample, files_of
+from fvlib.data.dataset import Dataset, Sample, files_of, shows_any
 from fvlib.errors import AcquisitionError, InputError
 from fvlib.parallel import spans, thread_count, thread_map
 from fvlib.regions.roi import extract_roi, lies_vertically
@@ -42,8 +42,7 @@ class Regions:
         return Regions(samples, self.images[kept], self.masks[kept], reasons, digests, self.certainty[kept])
 
     def of_fingers(self, fingers: Sequence[str]) -> "Regions":
-        wanted = set(fingers)
-        return self.take([i for i, sample in enumerate(self.samples) if sample.finger in wanted])
+        return self.take(np.flatnonzero(shows_any(self.samples, fingers)).tolist())
 
     def of_samples(self, samples: Sequence[Sample]) -> "Regions":
         wanted = set(samples)

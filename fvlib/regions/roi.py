@@ -107,10 +107,8 @@ def extract_roi(
         )
         certainty = outline.certainty
     elif shows_tissue(grey):
-        region, inside = (
-            resize(grey, shape),
-            np.ones(shape, bool) if given is None else resize(given, shape) > 0.5,
-        )
+        region = resize(grey, shape)
+        inside = np.ones(shape, bool) if given is None else resize(given, shape) > 0.5
     else:
         raise AcquisitionError("the image shows only noise")
     if recipe.even_light and not unrolled:

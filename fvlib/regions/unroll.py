@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, Shape
-from fvlib.regions.align import centres, full_columns, stretch
+from fvlib.regions.align import centres, full_columns, levelled, stretch
 from fvlib.regions.outline import Outline, fit_line
 
 REACH = 0.92  # of the way from the axis to each edge
@@ -15,13 +15,8 @@ RIM = 0.04  # of the width: nearer an edge than this, a pixel is not trusted
 def unroll(image: FloatArray, outline: Outline, shape: Shape) -> tuple[FloatArray, BoolArray]:
     """The surface between two straight lines fitted to the edges, and which of its pixels are in view."""
     full, cos, sin = full_columns(outline), np.cos(outline.tilt), np.sin(outline.tilt)
-    across, along = zip(
-        *(
-            (edge[full] * cos - full * sin, full * cos + edge[full] * sin)
-            for edge in (outline.top, outline.bottom)
-        ),
-        strict=True,
-    )
+    edges = (levelled(edge, full, outline.tilt) for edge in (outline.top, outline.bottom))
+    across, along = zip(*edges, strict=True)
     start, stop = stretch(outline, full, (np.median(across[0]) + np.median(across[1])) / 2)
     u = centres(start, stop, 2 * shape[1])
     # A rounded fingertip would bend the lines.

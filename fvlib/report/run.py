@@ -20,6 +20,7 @@ from fvlib.methods import qin2019
 from fvlib.report import tables
 from fvlib.report.folder import prepare_folder, record_notebook
 from fvlib.report.plan import notebook_obstacle, training_obstacle
+from fvlib.report.results import results_frame, update_results, write_csv
 from fvlib.settings import PROFILES
 from fvlib.stages import Study
 from fvlib.storage import atomic
@@ -71,7 +72,7 @@ class Run:
         """Show a diagram or a plot, and save it under `figures/` with its curves' points."""
         self._show(self.folder / "figures" / name, figure)
         if points is not None:
-            tables.write_csv(self.folder / "figures" / f"{name}.csv", points.assign(database=self.title))
+            write_csv(self.folder / "figures" / f"{name}.csv", points.assign(database=self.title))
 
     def sample(self, name: str, figure: Figure) -> None:
         """Show a figure that holds finger images or codes, and save it under `samples/`."""
@@ -92,8 +93,8 @@ class Run:
         """
         if not (rows := list(rows)):
             return None
-        results = tables.results_frame(name, rows, self.study.data.name, self.record["profile"])
-        tables.update_results(self.folder / "results.csv", results)
+        results = results_frame(name, rows, self.study.data.name, self.record["profile"])
+        update_results(self.folder / "results.csv", results)
         table = tables.beside_published(results, by) if shown is None else shown
         tables.write_table(self.folder / "tables" / name, table, caption, self.title)
         return tables.with_intervals_inline(table)

@@ -1,26 +1,18 @@
-"""Results as rows of `results.csv`, and as tables beside the published values."""
+"""Results as tables, beside the published values."""
 
 import html
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
-from fvlib.data.delimited import inert
 from fvlib.evaluation.measures import FAR_PERCENTS
 from fvlib.experiments import GLOBAL
 from fvlib.learning.fusion import FUSED
 from fvlib.methods import LABELS
+from fvlib.report.results import write_csv
 from fvlib.storage import write_text
 
-COLUMNS = (
-    *("paper", "table", "database", "subset", "method", "metric", "value", "note"),
-    *("stands_for", "protocol", "variant", "fingers", "low", "high"),
-)
-NUMBERS = ("value", "low", "high")
 INTERVAL = ", 95% interval"
 # Heading and number format. Any other metric is a count.
 METRICS = {
@@ -80,36 +72,6 @@ def published_weights(database: str, subset: str) -> list[float]:
     )
     subset = subset if (database, subset, "weight-sift") in rows.index else "all"
     return [rows["value"][database, subset, f"weight-{part}"] for part in FUSED]
-
-
-def results_frame(
-    name: str, rows: Iterable[Mapping[str, object]], database: str, profile: str
-) -> pd.DataFrame:
-    """Rows of `results.csv` for the table called, say, `qin2019_table1` or `qin2019_shift_range`."""
-    paper, _, table = name.partition("_")
-    common = dict.fromkeys(COLUMNS, "") | dict.fromkeys(NUMBERS, np.nan)
-    common |= {"paper": paper, "table": table.removeprefix("table")}
-    common |= {"database": database, "stands_for": "hkpu" * (paper == "qin2019"), "fingers": "test"}
-    frame = pd.DataFrame([common | dict(row) for row in rows], columns=COLUMNS)
-    frame.loc[frame["value"].isna() & (frame["note"] == ""), "note"] = "not measurable"
-    if profile == "quick":
-        frame["note"] = ("rehearsal; " + frame["note"]).str.removesuffix("; ")
-    return frame.astype(dict.fromkeys(NUMBERS, float))
-
-
-def read_results(path: Path) -> pd.DataFrame:
-    """A run's `results.csv`, with everything but the values kept as text. A missing value has a note."""
-    text = pd.read_csv(path, dtype=str, keep_default_na=False, na_values=dict.fromkeys(NUMBERS, ""))
-    return text.astype(dict.fromkeys(NUMBERS, float))
-
-
-def update_results(path: Path, results: pd.DataFrame) -> None:
-    """Replace one table's rows in `results.csv`."""
-    if path.exists():
-        before = read_results(path)
-        replaced = (before["paper"] == results["paper"][0]) & (before["table"] == results["table"][0])
-        results = pd.concat([before[~replaced], results])
-    write_csv(path, results.sort_values(["paper", "table"], kind="stable"))
 
 
 def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
@@ -184,15 +146,3 @@ def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) ->
     escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()
     latex = table.to_latex(escape=True, caption=escaped, column_format="l" + "r" * table.shape[1])
     write_text(stem.with_suffix(".tex"), latex.translate(str.maketrans(LATEX_SYMBOLS)))
-
-
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
-    """A CSV file in which a spreadsheet runs nothing: a name that looks like a formula gets an apostrophe."""
-
-    def as_text(cell: object) -> object:
-        return (
-            inert(cell) if isinstance(cell, str) and not re.fullmatch(r"-[\d.,]+(e[+-]\d+)?", cell) else cell
-        )
-
-    safe = frame.apply(lambda column: column if is_numeric_dtype(column) else column.map(as_text))
-    write_text(path, safe.to_csv(index=False, float_format="%.8g", lineterminator="\n"))

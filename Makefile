@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 READY := .venv/.installed
 PEER := .venv-bob
 DATASET ?= synthetic
@@ -9,7 +10,7 @@ DATASET ?= synthetic
 install: $(READY)
 
 $(READY): pyproject.toml
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	test -d $(BIN) || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
 
@@ -34,12 +35,12 @@ endif
 # bob.bio.vein is GPL and needs older libraries, so it gets an environment of its own.
 $(PEER)/.installed:
 	$(PYTHON) -m venv $(PEER)
-	$(PEER)/bin/python -m pip install --quiet bob.bio.vein==5.0.1 'scikit-learn<1.6' 'pandas<2.3' 'setuptools<80'
+	$(PEER)/$(SCRIPTS)/python -m pip install --quiet bob.bio.vein==5.0.1 'scikit-learn<1.6' 'pandas<2.3' 'setuptools<80'
 	touch $@
 
 bench: $(READY) $(PEER)/.installed
 	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/ratios.py $(PEER)/bin/python
+	$(BIN)/python benchmarks/ratios.py $(PEER)/$(SCRIPTS)/python
 
 bench-scale: $(READY)
 	$(BIN)/python benchmarks/subregions.py

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import numpy as np
@@ -7,7 +8,13 @@ from PIL import Image
 
 from fvlib.cache import caching
 from fvlib.commands.cli import main
+from fvlib.commands.reproduce import reproduce
 from fvlib.data.synthetic import Capture, render
+
+SHORT = {
+    **{"directions": 2, "sequence_length": 3, "steps": 30, "validate_every": 15, "validation_pixels": 100},
+    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1, "halves": 2, "seeds": 2},
+}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -29,6 +36,18 @@ def scanned(tmp_path_factory):
         pixels = render(Capture(7, finger, session + 1, image + 1)).image
         Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(path)
     return folder
+
+
+@pytest.fixture(scope="session")
+def run_folder(scanned, tmp_path_factory):
+    """A very short run of every notebook on `scanned`, with another environment's kernel in the way."""
+    home = tmp_path_factory.mktemp("home")
+    other_kernel = home / "kernels/python3/kernel.json"
+    other_kernel.parent.mkdir(parents=True)
+    other_kernel.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JUPYTER_PATH", str(home))
+        return reproduce(str(scanned), "quick", home / "运行 {one} 🖐", SHORT)
 
 
 @pytest.fixture

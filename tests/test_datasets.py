@@ -1,3 +1,4 @@
+import os
 from itertools import product
 
 import numpy as np
@@ -49,7 +50,8 @@ def test_numbered_frames_are_not_fvrt(tmp_path, names):
 def test_one_folder_a_finger_ignores_litter_and_loops(tmp_path):
     litter = ["a/10/Thumbs.db", "a/10/.DS_Store", "a/10/._x.bmp", "__MACOSX/a/10/x.bmp"]
     tree(tmp_path, ["a/10/x.BMP", "a/2/x.png", "a/002/x.png", *litter])
-    (tmp_path / "a/2/again").symlink_to(tmp_path)
+    if os.name == "posix":  # on Windows a link takes a privilege
+        (tmp_path / "a/2/again").symlink_to(tmp_path)
     assert fvlib.load_dataset(tmp_path).fingers == ["a/002", "a/2", "a/10"]
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -184,3 +185,11 @@ def test_images_without_keypoints_are_counted_and_still_scored(evaluate, scanned
     (whole,) = evaluate(scanned, "--method", "orientation", "--matcher", "global")
     assert (sift["without_keypoints"], sift["failed"], sift["eer_percent"]) == (32, 0, 50)
     assert local["eer_percent"] == whole["eer_percent"] < 40
+
+
+def test_output_survives_a_windows_code_page(scanned):
+    program = [sys.executable, "-c", "from fvlib.commands.cli import main; main()"]
+    output = subprocess.check_output(
+        [*program, "evaluate", scanned], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "d′" in output.decode("utf-8")

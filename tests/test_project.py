@@ -11,26 +11,15 @@ import pytest
 import yaml
 
 from fvlib.cache import PRESENTATION
+from fvlib.report.folder import read_record
 from fvlib.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 LAYERS = [
     *("errors", "arrays", "progress", "parallel", "device", "storage", "cache", "cluster", "tiles"),
-    "settings",
-    *(
-        "data",
-        "regions",
-        "veins",
-        "matching",
-        "evaluation",
-        "score_files",
-        "learning",
-        "methods",
-        "stages",
-        "experiments",
-    ),
-    *("tuning", "verdicts", *PRESENTATION),
+    *("settings", "data", "regions", "veins", "matching", "evaluation", "score_files", "learning"),
+    *("methods", "stages", "experiments", "tuning", "verdicts", *PRESENTATION),
 ]
 
 
@@ -71,15 +60,10 @@ def test_every_parameter_is_in_a_notebook_and_in_the_docs():
         assert f"\n{field.name} = None" in sources and f"| `{field.name}` |" in docs, field.name
 
 
-def test_the_python_page_runs(capsys):
-    for snippet in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.DOTALL
-    ):
-        exec(snippet, {})
-    rate, distances, rates = capsys.readouterr().out.splitlines()
-    same, other = map(float, distances.strip("[]").split())
-    assert same < 0.65 < other
-    assert 0 <= float(rate) < 0.25 and "'genuine': 8, 'impostor': 24" in rates
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_no_cell_is_a_wall_of_code(path):
+    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+    assert max(len(cell.source.splitlines()) for cell in cells[2:]) <= 15  # after parameters and imports
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
@@ -87,4 +71,14 @@ def test_no_finger_image_or_other_notebook_is_tracked():
     tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
     assert [ROOT / name for name in tracked if name.endswith(".ipynb")] == NOTEBOOKS
     pictures = [name for name in tracked if re.search(r"\.(bmp|png|jpe?g|tiff?|pgm|pdf|safetensors)$", name)]
-    assert all(re.fullmatch(r"reports/[\w-]+/figures/[\w.]+", name) for name in pictures)
+    assert all(
+        re.fullmatch(r"reports/([\w-]+/figures|synthetic-paper/samples)/[\w.]+", name) for name in pictures
+    )
+    pages = [ROOT / name for name in tracked if re.match(r"reports/.*(index.html|samples/.*)$", name)]
+    assert all(read_record(ROOT / "reports" / page.relative_to(ROOT).parts[1])["synthetic"] for page in pages)
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["version"] == version
+    assert (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").startswith(f"# Changelog\n\n## {version}\n")

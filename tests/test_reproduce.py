@@ -14,49 +14,37 @@ from fvlib.commands.lab import private_copies
 from fvlib.commands.reproduce import notebooks, reproduce
 from fvlib.errors import InputError
 from fvlib.methods import LABELS, qin2019
+from fvlib.report.folder import read_record
 from fvlib.report.run import open_run
 
-SHORT = {
-    **{"directions": 2, "sequence_length": 3, "steps": 30, "validate_every": 15, "validation_pixels": 100},
-    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1, "halves": 2, "seeds": 2},
-}
 
-
-@pytest.fixture(scope="module")
-def folder(scanned, tmp_path_factory):
-    home = tmp_path_factory.mktemp("home")
-    other_kernel = home / "kernels/python3/kernel.json"
-    other_kernel.parent.mkdir(parents=True)
-    other_kernel.write_text(json.dumps({"argv": ["false"], "display_name": "Other", "language": "python"}))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JUPYTER_PATH", str(home))
-        return reproduce(str(scanned), "quick", home / "运行 {one} 🖐", SHORT)
-
-
-def test_every_figure_and_table_is_written(folder):
+def test_every_figure_and_table_is_written(run_folder):
     for number in range(1, 12):
         place = "samples" if number in (2, 3, 6, 9) else "figures"
-        assert {path.suffix for path in folder.glob(f"{place}/qin2019_fig{number:02}.*")} >= {".png", ".pdf"}
+        assert {path.suffix for path in run_folder.glob(f"{place}/qin2019_fig{number:02}.*")} >= {
+            ".png",
+            ".pdf",
+        }
     for number in (1, 2, 3):
-        assert {path.suffix for path in folder.glob(f"tables/qin2019_table{number}.*")} == {
+        assert {path.suffix for path in run_folder.glob(f"tables/qin2019_table{number}.*")} == {
             ".csv",
             ".md",
             ".tex",
         }
-    table = pd.read_csv(folder / "tables/qin2019_table2.csv", index_col=0)
+    table = pd.read_csv(run_folder / "tables/qin2019_table2.csv", index_col=0)
     assert (
         list(table.index) == [LABELS[name] for name in qin2019.NAMES]
         and table["EER % (paper, HKPU)"].iloc[-1] == 2.38
     )
 
 
-def test_the_2013_papers_figures_and_tables_are_written(folder):
+def test_the_2013_papers_figures_and_tables_are_written(run_folder):
     for number in range(1, 8):
         assert (
-            folder / ("samples" if number in (3, 4) else "figures") / f"qin2013_fig{number:02}.png"
+            run_folder / ("samples" if number in (3, 4) else "figures") / f"qin2013_fig{number:02}.png"
         ).exists()
     tables = [
-        pd.read_csv(folder / f"tables/qin2013_table{n}.csv", index_col=0, dtype=str) for n in range(1, 6)
+        pd.read_csv(run_folder / f"tables/qin2013_table{n}.csv", index_col=0, dtype=str) for n in range(1, 6)
     ]
     assert tables[0].loc["Difference curvature", "all EER % (paper, database A)"] == "3.32"
     assert list(tables[1].loc["Scores supplied with database B"])[:2] == ["not available", "2.16"]
@@ -67,56 +55,61 @@ def test_the_2013_papers_figures_and_tables_are_written(folder):
 
 
 def test_running_one_paper_keeps_the_others_results_only_if_they_are_current(
-    folder, scanned, tmp_path, monkeypatch
+    run_folder, scanned, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)
-    copy = shutil.copytree(folder, tmp_path / "run")
-    reproduce(str(scanned), "quick", copy, SHORT, paper=2013)
+    copy = shutil.copytree(run_folder, tmp_path / "run")
+    changes = read_record(copy)["changes"]
+    reproduce(str(scanned), "quick", copy, changes, paper=2013)
     assert set(pd.read_csv(copy / "results.csv")["paper"]) == {"qin2019", "beyond", "verdicts", "own"}
     assert (copy / "tables/qin2019_table2.md").exists() and not list(copy.glob("*/qin2013_*"))
-    reproduce(str(scanned), "quick", copy, SHORT | {"seed": 1}, paper=2013)
+    reproduce(str(scanned), "quick", copy, changes | {"seed": 1}, paper=2013)
     assert not (copy / "results.csv").exists() and not list(copy.glob("*/qin2019_*"))
 
 
-def test_every_eer_has_an_interval_round_it(folder):
+def test_every_eer_has_an_interval_round_it(run_folder):
     eers = (
-        pd.read_csv(folder / "results.csv").query("metric.str.match('eer($|-[abd])')").dropna(subset="value")
+        pd.read_csv(run_folder / "results.csv")
+        .query("metric.str.match('eer($|-[abd])')")
+        .dropna(subset="value")
     )
     assert set(eers["paper"]) == {"qin2019", "qin2013", "beyond", "verdicts", "own"}
     assert ((eers["low"] <= eers["value"] + 1e-6) & (eers["value"] <= eers["high"] + 1e-6)).all()
     assert (eers["low"] < eers["high"]).all()
 
 
-def test_a_rehearsal_judges_only_what_needs_no_training(folder):
-    verdicts = pd.read_csv(folder / "tables/verdicts_claims.csv", index_col=0)
+def test_a_rehearsal_judges_only_what_needs_no_training(run_folder):
+    verdicts = pd.read_csv(run_folder / "tables/verdicts_claims.csv", index_col=0)
     trained = verdicts.index.str.contains("CNN|encoding|K of|directions|fusion|SVM")
     assert (verdicts["verdict"] == "not assessed").tolist() == trained.tolist() and not trained.all()
     assert verdicts.loc["2019: the SCNN-LSTM beats the CNN", "effect (paper)"] == "0.43"
-    seeds = pd.read_csv(folder / "tables/verdicts_seeds.csv", index_col=0)
+    seeds = pd.read_csv(run_folder / "tables/verdicts_seeds.csv", index_col=0)
     expected = seeds[["seed 0 EER %", "seed 1 EER %"]].std(axis=1)
     assert list(seeds["standard deviation over seeds"]) == approx(list(expected), abs=0.02)
 
 
-def test_the_page_holds_everything_offline_with_the_verdicts_first(folder):
-    page = (folder / "index.html").read_text(encoding="utf-8")
+def test_the_page_holds_everything_offline_with_the_verdicts_first(run_folder):
+    page = (run_folder / "index.html").read_text(encoding="utf-8")
     names = re.findall(r"<code>(\w+)</code>", page)
     assert names[0] == "verdicts_claims"
-    assert sorted(names) == sorted(p.stem for kind in ("*/*.png", "tables/*.csv") for p in folder.glob(kind))
+    assert sorted(names) == sorted(
+        p.stem for kind in ("*/*.png", "tables/*.csv") for p in run_folder.glob(kind)
+    )
     assert "Figure 7. Validation EER" in page and not re.search(r'(src|href)="(?!data:|#)', page)
 
 
 @pytest.mark.parametrize("method", ["elastic-ridges", "cnn"])
-def test_compare_decides_with_a_runs_threshold(folder, scanned, command, method):
+def test_compare_decides_with_a_runs_threshold(run_folder, scanned, command, method):
     images = [scanned / f"finger5/session{n}/1.png" for n in (1, 2)]
-    _, output, _ = command("compare", *images, "--run", folder, "--method", method, "--json")
-    model = ["--model", folder] * (method == "cnn")
+    _, output, _ = command("compare", *images, "--run", run_folder, "--method", method, "--json")
+    model = ["--model", run_folder] * (method == "cnn")
     _, rates, _ = command(
         "evaluate", scanned, "--method", method, *model, "--protocol", "cross-pairs", "--json"
     )
     found, deployed = json.loads(output), json.loads(rates)[0]["deployed"]
     assert {key: found[key] for key in deployed} == approx(deployed)
     assert found["match"] == (found["distance"] <= deployed["threshold"])
-    assert "leave out --max-shift" in command("compare", *images, "--run", folder, "--max-shift", 1, 1)[2]
+    assert "leave out --max-shift" in command("compare", *images, "--run", run_folder, "--max-shift", 1, 1)[2]
 
 
 def test_a_synthetic_run_gives_no_threshold(command, tmp_path):
@@ -124,35 +117,36 @@ def test_a_synthetic_run_gives_no_threshold(command, tmp_path):
     assert "synthetic fingers" in command("compare", "a.png", "b.png", "--run", tmp_path)[2]
 
 
-def test_the_record_has_the_parameters_and_no_path(folder):
-    text = (folder / "run.json").read_text(encoding="utf-8")
+def test_the_record_has_the_parameters_and_no_path(run_folder):
+    text = (run_folder / "run.json").read_text(encoding="utf-8")
     record = json.loads(text)
     assert record["parameters"]["directions"] == 2 and len(record["notebooks"]) == len(notebooks())
     assert len({entry["inputs"] for entry in record["notebooks"].values()}) == 1
-    assert folder.parent.parent.name not in text
+    assert run_folder.parent.parent.name not in text
 
 
-def test_notebooks_and_command_give_equal_error_rates(folder, scanned, command):
+def test_notebooks_and_command_give_equal_error_rates(run_folder, scanned, command):
     methods = [word for name in qin2019.NAMES for word in ("--method", name)]
-    _, output, _ = command("evaluate", scanned, *methods, "--model", folder, "--json")
-    results = pd.read_csv(folder / "results.csv").query(
+    _, output, _ = command("evaluate", scanned, *methods, "--model", run_folder, "--json")
+    results = pd.read_csv(run_folder / "results.csv").query(
         "paper == 'qin2019' and table == '2' and metric == 'eer'"
     )
     assert [result["eer_percent"] for result in json.loads(output)] == approx(list(results["value"]))
     assert results["value"].nunique() > 1
 
 
-def test_a_model_refuses_its_own_training_images_under_any_name(folder, scanned, command, tmp_path):
+def test_a_model_refuses_its_own_training_images_under_any_name(run_folder, scanned, command, tmp_path):
     renamed = shutil.copytree(scanned, tmp_path / "renamed")
     (renamed / "finger1").rename(renamed / "finger9")
-    status, _, errors = command("evaluate", renamed, "--method", "cnn", "--model", folder)
+    status, _, errors = command("evaluate", renamed, "--method", "cnn", "--model", run_folder)
     assert status == 2 and "4 of the images to score, such as finger9/" in errors
 
 
-def test_git_sees_no_biometric_data(folder, tmp_path):
-    copy = shutil.copytree(folder, tmp_path / "run")
-    listing = "git init -q && git ls-files --others --exclude-standard"
-    files = subprocess.check_output(listing, shell=True, cwd=copy, text=True).split()
+def test_git_sees_no_biometric_data(run_folder, tmp_path):
+    copy = shutil.copytree(run_folder, tmp_path / "run")
+    subprocess.run(["git", "init", "--quiet"], cwd=copy, check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-standard"]
+    files = subprocess.check_output(listing, cwd=copy, text=True).split()
     assert {file.split("/")[0] for file in files} == {
         ".gitignore",
         "results.csv",

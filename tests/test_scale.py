@@ -4,7 +4,7 @@ import json
 import shutil
 import socket
 import subprocess
-import sys
+import sysconfig
 import time
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,7 +21,7 @@ from fvlib.methods import get_method
 from fvlib.regions import batch
 from fvlib.settings import Settings
 
-PROGRAMS = Path(sys.executable).parent
+PROGRAMS = Path(sysconfig.get_path("scripts"))
 
 
 def wait_until(condition):

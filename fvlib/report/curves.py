@@ -16,6 +16,8 @@ from fvlib.methods.qin2019 import FITS
 from fvlib.report.tables import row_label
 from fvlib.report.theme import BLUE, COLOURS, GREEN, GREY, RED, colours_of, line_style, new_figure
 
+PANELS = 4  # in a line, at most
+
 
 def roc_points(scores: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
     """The corners of every curve, from scores by subset and method."""
@@ -32,10 +34,11 @@ def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = FITS)
     """One panel a subset. The FAR axis starts at one impostor score, the finest that can be measured."""
     subsets = points.groupby("subset", sort=False)
     colours = dict(zip(names := list(points["method"].unique()), colours_of(names), strict=True))
-    figure = new_figure(title, max(8.5, 4 * len(subsets)), 5.4)
-    for axes, (subset, rows) in zip(
-        figure.subplots(1, len(subsets), sharey=True, squeeze=False)[0], subsets, strict=True
-    ):
+    lines = -(-len(subsets) // PANELS)
+    columns = -(-len(subsets) // lines)
+    figure = new_figure(title, max(8.5, 4 * columns), 1.6 + 3.8 * lines)
+    for index, (subset, rows) in enumerate(subsets):
+        axes = figure.add_subplot(lines, columns, index + 1)
         finest = 100 / rows["impostor"].max()
         for method, curve in rows.groupby("method", sort=False):
             far, gar = np.r_[curve["far_percent"].clip(finest / 2), 100], curve["gar_percent"].to_numpy()
@@ -44,7 +47,8 @@ def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = FITS)
             axes.step(far, np.r_[gar, gar[-1]], where="post", label=label, **style)
         axes.set(xscale="log", xlim=(0.8 * finest, 100), xlabel="False accept rate (%)", title=subset)
         axes.xaxis.set_major_formatter("{x:g}")
-    figure.axes[0].set(ylabel="Genuine accept rate (%)", ylim=(min(points["gar_percent"].min() - 1, 95), 101))
+        axes.set_ylim(min(points["gar_percent"].min() - 1, 95), 101)
+        axes.set_ylabel("" if index % columns else "Genuine accept rate (%)")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure
 

@@ -10,7 +10,7 @@ DATASET ?= synthetic
 install: $(READY)
 
 $(READY): pyproject.toml
-	test -d $(BIN) || $(PYTHON) -m venv .venv
+	$(BIN)/python -c "" 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
 

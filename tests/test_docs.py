@@ -11,14 +11,13 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+from checkout import NOTEBOOKS, ROOT
 
 import fvlib
 from fvlib.methods import LABELS
 from fvlib.report.tables import published_eers, with_intervals_inline
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 # These install, serve, or run the whole of the tests or a benchmark.
 NOT_RUN = ("conda", "dask", "jupyter", "pip", "pytest", "python", "source")
 

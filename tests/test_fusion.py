@@ -23,7 +23,7 @@ from fvlib.evaluation.trials import (
 )
 from fvlib.learning.fusion import fit_sum, fit_svm, weight_grid
 from fvlib.methods import get_method, qin2013
-from fvlib.settings import Settings
+from fvlib.settings import PROFILES, Settings
 
 
 def trials_of(design, subjects, types):
@@ -119,3 +119,19 @@ def test_the_notebooks_trials_equal_the_commands_scores(scanned):
         found = stages.score(method, stages.encode(method, rois), "all-pairs")
         assert np.array_equal(found.genuine, trials.scores(name).genuine), name
         assert np.array_equal(found.impostor, trials.scores(name).impostor), name
+
+
+def test_the_rehearsals_mean_distances_stay_where_they_were():
+    # Not for nbval, which has no tolerance: builds of OpenCV differ in a few keypoint pairs, by 1e-5 here.
+    genuine_and_impostor = {
+        "sift": (0.5341, 0.6132),
+        "maximum-curvature": (0.3044, 0.4219),
+        "mean-curvature": (0.3339, 0.4313),
+        "gabor": (0.2047, 0.3157),
+        "orientation": (0.6309, 0.7802),
+        "difference-curvature": (0.3162, 0.4369),
+    }
+    trials = experiments.run_trials(stages.load_study("synthetic", PROFILES["quick"]), DATABASE_B)
+    for name, means in genuine_and_impostor.items():
+        scores = trials.scores(name)
+        assert (scores.genuine.mean(), scores.impostor.mean()) == approx(means, abs=2e-4), name

@@ -4,18 +4,16 @@ import re
 import subprocess
 import tomllib
 from dataclasses import fields
-from pathlib import Path
 
 import nbformat
 import pytest
 import yaml
+from checkout import NOTEBOOKS, ROOT
 
 from fvlib.cache import PRESENTATION
 from fvlib.report.folder import read_record
 from fvlib.settings import Settings
 
-ROOT = Path(__file__).parents[1]
-NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 LAYERS = [
     *("errors", "arrays", "progress", "parallel", "device", "storage", "cache", "cluster", "tiles"),
     *("settings", "data", "regions", "veins", "matching", "evaluation", "score_files", "learning"),

@@ -20,7 +20,8 @@ from fvlib.errors import InputError, require_choice
 from fvlib.progress import tell
 from fvlib.report.folder import SKIPPED, dataset_origin, prepare_folder, record_notebook, write_record
 from fvlib.report.plan import notebook_obstacle
-from fvlib.report.results import read_results, write_csv
+from fvlib.report.results import read_results
+from fvlib.report.spreadsheet import write_csv
 from fvlib.settings import default_profile
 
 PAPER_NOTEBOOKS = {2019: range(7), 2013: (0, 7, 8, 9)}

@@ -20,7 +20,8 @@ from fvlib.methods import qin2019
 from fvlib.report import tables
 from fvlib.report.folder import prepare_folder, record_notebook
 from fvlib.report.plan import notebook_obstacle, training_obstacle
-from fvlib.report.results import results_frame, update_results, write_csv
+from fvlib.report.results import results_frame, update_results
+from fvlib.report.spreadsheet import write_csv
 from fvlib.settings import PROFILES
 from fvlib.stages import Study
 from fvlib.storage import atomic

@@ -10,7 +10,7 @@ from fvlib.evaluation.measures import FAR_PERCENTS
 from fvlib.experiments import GLOBAL
 from fvlib.learning.fusion import FUSED
 from fvlib.methods import LABELS
-from fvlib.report.results import write_csv
+from fvlib.report.spreadsheet import write_csv
 from fvlib.storage import write_text
 
 INTERVAL = ", 95% interval"

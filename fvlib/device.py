@@ -26,8 +26,8 @@ def torch_device() -> "torch.device":
 
     name = named_device() or ("cuda" if torch.cuda.is_available() else "cpu")
     try:
-        torch.zeros(1, device=name).item()
-    except (RuntimeError, AssertionError, ImportError) as error:  # torch raises each, for different devices
+        torch.zeros(1, dtype=torch.float64, device=name).item()  # the matcher needs it, and mps has none
+    except (RuntimeError, AssertionError, ImportError, TypeError) as error:  # each for different devices
         reason = str(error).splitlines()[0].split(". ")[0]
         raise InputError(f"cannot use the device {name!r} ({reason}); try --device cpu") from None
     return torch.device(name)

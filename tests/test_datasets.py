@@ -247,3 +247,14 @@ def test_a_users_own_names_are_not_taken_for_a_database(tmp_path, names, fingers
 def test_one_subject_number_under_two_top_folders_is_refused(tmp_path):
     with pytest.raises(fvlib.InputError, match="both hold subjects"):
         fvlib.load_dataset(tree(tmp_path, ["A/001/left/index_1.bmp", "B/001/left/index_2.bmp"]))
+
+
+def test_strays_in_session_folders_are_no_finger(tmp_path):
+    names = [f"session{n}/{name}" for n in (1, 2) for name in ("a/1.png", "b/1.png", "calibration.png")]
+    data = fvlib.load_dataset(tree(tmp_path, names))
+    assert data.fingers == ["a", "b"] and "Left out 2 images" in data.notes[0]
+
+
+def test_a_scanners_own_run_json_hides_no_finger(tmp_path):
+    data = fvlib.load_dataset(tree(tmp_path, ["run.json", "samples/a/1.png", "samples/b/1.png"]))
+    assert len(data) == 2

@@ -128,6 +128,12 @@ def test_the_readmes_error_rates_are_the_reports():
         assert cells == [ours[0][method], ours[1][method], theirs.get(method, "")]
 
 
+def test_the_readmes_tuned_baseline_is_the_reports():
+    tables = (committed(dataset, "verdicts_fair_baselines") for dataset in ("synthetic", "nupt"))
+    rates = (table.loc["Wide line detector", "hamming EER %"].split()[0] for table in tables)
+    assert "reaches {} and {}.".format(*rates) in text_of(PAGES[0])
+
+
 def test_the_readmes_verdicts_are_the_reports():
     verdicts = [committed(dataset, "verdicts_claims")["verdict"] for dataset in ("synthetic", "nupt")]
     for claim, *cells in readme_rows("Claim"):

@@ -109,3 +109,10 @@ def test_tuning_picks_the_lowest_validation_error(scanned):
 
     errors = list(map(error, tuning.candidates("gabor", "miura")))
     assert error(tuning.tune("gabor", "miura", rois, Settings())) == min(errors) < max(errors)
+
+
+def test_the_range_of_shifts_is_held_to_the_methods_own_shape():
+    large, small = (fvlib.OwnMethod(print, shape=shape) for shape in ((128, 256), (16, 64)))
+    assert get_method(large, Settings(max_shift=(40, 60))).max_shift == (40, 60)
+    with pytest.raises(fvlib.InputError, match="codes of 16 × 64"):
+        get_method(small, Settings())

@@ -1,20 +1,23 @@
 """One very short run on a user's folder, and what it leaves behind."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 
 import nbformat
 import pandas as pd
 import pytest
 from pytest import approx
 
+from fvlib import load_dataset
 from fvlib.commands.lab import private_copies
 from fvlib.commands.reproduce import notebooks, reproduce
 from fvlib.errors import InputError
 from fvlib.methods import LABELS, qin2019
-from fvlib.report.folder import read_record
+from fvlib.report.folder import read_record, write_record
 from fvlib.report.run import open_run
 
 
@@ -242,3 +245,55 @@ def test_a_test_picture_among_the_training_ones_stops_the_run(scanned, tmp_path)
     shutil.copytree(folder / "finger1", folder / "finger9")
     with pytest.raises(InputError, match=r"00_data: 4 of the images .* also training images"):
         reproduce(str(folder), "quick", tmp_path / "run", {})
+
+
+@pytest.mark.parametrize("out", ["reports/scans-quick", "run"])
+def test_a_run_inside_its_dataset_adds_no_finger(run_folder, scanned, tmp_path, out):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    shutil.copytree(run_folder, folder / out, ignore=shutil.ignore_patterns("cache"))
+    assert load_dataset(folder).fingers == load_dataset(scanned).fingers
+
+
+def test_a_folder_with_only_a_file_managers_litter_is_empty(tmp_path):
+    (tmp_path / ".DS_Store").touch()
+    assert read_record(tmp_path) == {}
+
+
+def test_opening_a_notebook_does_not_renew_an_earlier_versions_results(
+    run_folder, scanned, tmp_path, monkeypatch, command
+):
+    copy = shutil.copytree(run_folder, tmp_path / "run", ignore=shutil.ignore_patterns("cache"))
+    record = read_record(copy)
+    record["versions"]["source"] = "earlier"
+    for entry in record["notebooks"].values():
+        del entry["source"]  # as 0.4.0 wrote it
+    write_record(copy, record)
+    open_run("00_data", scanned, "quick", copy).finish()
+    images = [scanned / f"finger5/session{n}/1.png" for n in (1, 2)]
+    assert "Another version" in command("compare", *images, "--run", copy)[2]
+    monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)
+    reproduce(str(scanned), "quick", copy, record["changes"], paper=2013)
+    assert not list(copy.glob("*/qin2019_*"))
+
+
+def test_a_threshold_is_not_paired_with_another_seeds_model(run_folder, scanned, tmp_path, command):
+    copy = shutil.copytree(run_folder, tmp_path / "run", ignore=shutil.ignore_patterns("cache"))
+    with pytest.warns(UserWarning, match="03_encoding"):
+        open_run("10_beyond_the_papers", scanned, "quick", copy, seed=5).finish()
+    compare = "compare", *(scanned / f"finger5/session{n}/1.png" for n in (1, 2)), "--run", copy
+    assert command(*compare)[0] == 0
+    assert "no threshold for cnn" in command(*compare, "--method", "cnn")[2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
+def test_names_that_are_not_utf_8_can_be_written_and_drawn(scanned, tmp_path, command):
+    name = os.fsdecode("手指".encode("gbk"))
+    folder = shutil.copytree(scanned, tmp_path / name)
+    (folder / "finger8").rename(folder / name)
+    scores, plot = tmp_path / "scores.csv", ("--plot", tmp_path / "plot.png")
+    images = sorted((folder / name).glob("*/1.png"))
+    for words in (("evaluate", folder, "--scores", scores), ("inspect", folder), ("compare", *images)):
+        assert command(*words, *plot)[0] == 0
+    assert command("metrics", scores.rename(scores.with_stem(name)), *plot)[0] == 0
+    open_run("00_data", folder, "quick", tmp_path / "run").finish()
+    assert len(read_record(tmp_path / "run")["split"]["test"]) == 4

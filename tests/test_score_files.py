@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -94,6 +95,8 @@ def test_pyeers_files_may_have_a_heading_and_decimal_commas(metrics):
     [
         ([bob([0.1, 0.2], [0.8, 0.9])], "reversed; add --distances"),
         (["1\n2\n", "8\n9\n"], "name the genuine file first"),
+        (["id,score\n1,87\n2,93\n", "id,score\n1,12\n"], "commas between columns"),
+        (['"id","the score"\n1,87\n', "1\n"], "commas between columns"),
         ([bob([], [1])], "no genuine"),
         ([bob([1], [])], "no impostor"),
         ([HEADER], "no genuine"),
@@ -184,3 +187,21 @@ def test_scores_never_replace_the_manifest(command, scanned, tmp_path):
     (manifest := tmp_path / "list.csv").write_text(text, encoding="utf-8")
     status, _, errors = command("evaluate", manifest, "--scores", manifest)
     assert status == 2 and "inputs" in errors and manifest.read_text(encoding="utf-8") == text
+
+
+def test_a_title_may_have_a_comma_above_decimal_commas(metrics):
+    assert metrics("Scores, genuine,,\n0,9\n0,8\n", "0,1\n")["genuine"] == 2
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX pipes and links")
+def test_pipes_are_refused_and_links_are_written_through(command, scanned, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe.csv")
+    assert "not a plain file" in command("metrics", pipe)[2]
+    assert "cannot write a file" in command("evaluate", scanned, "--scores", pipe)[2] and pipe.is_fifo()
+    assert "cannot write a file" in command("evaluate", scanned, "--scores", "/")[2]
+    scores, plot = tmp_path / "latest.csv", tmp_path / "latest.png"
+    scores.symlink_to("scores")
+    plot.symlink_to("plot")
+    assert command("evaluate", scanned, "--scores", scores, "--plot", plot)[0] == 0
+    assert (tmp_path / "scores").read_text().startswith(HEADER)
+    assert (tmp_path / "plot").read_bytes().startswith(b"\x89PNG")

@@ -11,7 +11,7 @@ from tabulate import tabulate
 from fvlib import stages
 from fvlib.commands.choice import Choice, command_cache, pipeline
 from fvlib.commands.outputs import check_plot, save_plot
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, printable
 from fvlib.errors import InputError
 from fvlib.methods.method import Method
 from fvlib.progress import tell
@@ -100,7 +100,8 @@ def _settings(choice: Choice, data: Dataset) -> dict[str, Any]:
 
 
 def _dataset_of(image: Path, choice: Choice) -> Dataset:
-    return Dataset(image.name, "image", (Sample(str(image), image.absolute(), ""),), choice.settings.cropped)
+    sample = Sample(printable(str(image)), image.absolute(), "")
+    return Dataset(printable(image.name), "image", (sample,), choice.settings.cropped)
 
 
 def _probe(image: Path, rois: Regions, gallery: Dataset, choice: Choice) -> Encoded:

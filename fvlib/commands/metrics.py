@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.data.dataset import printable
 from fvlib.errors import InputError
 from fvlib.evaluation.identification import meets_every_finger
 from fvlib.evaluation.intervals import estimate_eer, resampled_unit
@@ -32,7 +33,8 @@ def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path |
     if plot:
         from fvlib.report.score_plots import plot_scores, score_points  # matplotlib is slow to import
 
-        save_plot(plot_scores({path.stem: score_points(scores, ranked)}, path.name), plot)
+        points = {printable(path.stem): score_points(scores, ranked)}
+        save_plot(plot_scores(points, printable(path.name)), plot)
     counts = {"resampled": resampled_unit(scores), "failed_scores": failed}
     return field_measures(scores, estimate, ranked) | counts | _failed_probes(scores)
 

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
-    nearest = next(folder for folder in path.absolute().parents if folder.exists())
-    if path.is_dir() or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+    nearest = next((folder for folder in path.absolute().parents if folder.exists()), path)
+    # Writing renames a new file into place, which would destroy a pipe or a device.
+    if (path.exists() and not path.is_file()) or not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"cannot write a file at {path}; name another")
     if path.exists() and any(file.exists() and path.samefile(file) for file in inputs):
         raise InputError(f"{path} is one of the images or other inputs; name another file to write")
@@ -29,6 +30,6 @@ def check_plot(path: Path | None, inputs: Iterable[Path]) -> None:
 
 
 def save_plot(figure: "Figure", path: Path, dpi: int = 130) -> None:
-    with atomic(path) as partial:
-        figure.savefig(partial, dpi=dpi)
+    with atomic(path.resolve()) as partial:
+        figure.savefig(partial, dpi=dpi, format=path.suffix[1:].lower())
     tell(f"Wrote {path}")

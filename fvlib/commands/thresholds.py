@@ -40,9 +40,11 @@ def from_run(
     rows = read_results(folder / "results.csv") if (folder / "results.csv").exists() else None
     if rows is not None:
         rows = rows[(rows["table"] == "deployed") & (rows["subset"] == source) & (rows["method"] == name)]
-    if rows is None or rows.empty or "10_beyond_the_papers" in stale_notebooks(record):
+    # One notebook sets the threshold, and another saves the model that it must go with.
+    needed = {"10_beyond_the_papers", *["03_encoding"] * (name in FITS)}
+    if rows is None or rows.empty or not needed <= set(record["notebooks"]) - set(stale_notebooks(record)):
         raise InputError(f"{folder} has no threshold for {name}; run all its notebooks, or give --threshold")
-    if record["versions"]["source"] != source_digest():
+    if any(record["notebooks"][notebook]["source"] != source_digest() for notebook in needed):
         tell("Another version of fvlib made this run, so its threshold may be off.")
     kept = ["roi", *(["matcher", "max_shift"] if source == "2019" else [])]
     settings = {key: record["parameters"].get(key) or None for key in kept} | {"cropped": record["cropped"]}

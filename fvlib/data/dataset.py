@@ -95,6 +95,11 @@ def finger_numbers(samples: Sequence[Sample]) -> IntArray:
     return np.array([numbers[sample.finger] for sample in samples])
 
 
+def printable(name: str) -> str:
+    """A file's name with any bytes that are not text escaped, so that it can be written and drawn."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 def shows_any(samples: Sequence[Sample], fingers: Iterable[str]) -> BoolArray:
     """Whether each sample is of one of these fingers."""
     wanted = set(fingers)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, visits
+from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, printable, visits
 from fvlib.data.images import SUFFIXES
 from fvlib.data.known_layouts import LAYOUTS, Layout
 from fvlib.errors import InputError
@@ -19,13 +19,13 @@ SPLIT_FOLDER = re.compile(
 
 def load_folder(folder: Path) -> Dataset:
     """The first known layout that `folder` holds, else one finger a folder."""
-    files = {path.relative_to(folder).as_posix(): path for path in _image_files(folder)}
+    files = {printable(path.relative_to(folder).as_posix()): path for path in _image_files(folder)}
     if not files:
         raise InputError(f"no images ({' '.join(sorted(SUFFIXES))}) under {folder}; check the path")
     for layout in LAYOUTS:
         if samples := _known_samples(layout, files):
             return _known_dataset(layout, samples, len(files))
-    samples = [_folder_sample(name, path) for name, path in files.items() if "/" in name]
+    samples = [sample for name, path in files.items() if (sample := _folder_sample(name, path)).finger]
     if len(fingers_of(samples)) < 2 or 2 * len(samples) < len(files):
         seen = list(files)[:: max(1, len(files) // 3)][:3]
         raise InputError(
@@ -50,6 +50,8 @@ def _image_files(folder: Path) -> Iterator[Path]:
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(Path(parent).resolve())  # a link back into the tree must not repeat it
+        if "run.json" in names and b'"dataset_digest"' in Path(parent, "run.json").read_bytes():
+            folders[:] = set(folders) - {"figures", "samples"}  # a run's own pictures are no fingers
         folders[:] = sorted(n for n in folders if wanted(n) and Path(parent, n).resolve() not in seen)
         yield from (
             Path(parent, n) for n in sorted(names) if wanted(n) and Path(n).suffix.lower() in SUFFIXES

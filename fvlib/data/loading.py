@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, printable
 from fvlib.data.layouts import load_folder
 from fvlib.data.manifest import load_manifest
 from fvlib.data.open_sets import OPEN_SETS
@@ -35,7 +35,7 @@ def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
         raise InputError(
             f"there is no dataset {str(source)!r}; give synthetic, nupt, fvrt, a folder or a CSV manifest"
         )
-    return replace(data, cropped=cropped or data.cropped)
+    return replace(data, name=printable(data.name), cropped=cropped or data.cropped)
 
 
 def dataset_path(source: str | Path) -> Path:

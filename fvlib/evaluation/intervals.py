@@ -122,7 +122,7 @@ def _with_interval(
 
 @lru_cache(maxsize=4096)
 def _weights(subject: str) -> FloatArray:
-    seed = zlib.crc32(subject.encode(errors="surrogatepass"))
+    seed = zlib.crc32(subject.encode())
     return np.random.default_rng(seed).standard_exponential(REPLICATES, np.float32)
 
 

@@ -6,6 +6,7 @@ from fvlib.methods.method import Method
 from fvlib.settings import Settings
 
 PAPERS = {2019: qin2019, 2013: qin2013}
+OTHERS = {elastic_ridges.NAME: elastic_ridges.method}  # of neither paper
 LABELS = {
     "repeated-line-tracking": "Repeated line tracking",
     "maximum-curvature": "Maximum curvature",
@@ -39,7 +40,7 @@ def get_method(name: str | own.OwnMethod | Method, settings: Settings, paper: in
     if isinstance(name, own.OwnMethod):
         return own.method(name, settings)
     year = paper_of(name, paper)
-    return PAPERS[year].method(name, settings) if year else elastic_ridges.method(settings)
+    return PAPERS[year].method(name, settings) if year else OTHERS[name](settings)
 
 
 def paper_of(name: str, preferred: int | None = None) -> int | None:

@@ -45,6 +45,11 @@ class Matcher:
     paper: int
     max_shift: Shape
 
+    @property
+    def thickens(self) -> bool:
+        """Whether it takes a baseline's thickened lines. Miura's matcher is made for thin ones."""
+        return self.name != "miura"
+
     def templates(self, codes: BoolArray, regions: Regions) -> Codes:
         """What `code_distances` takes: the codes, with keypoints if the matcher needs them."""
         if self.name != "subregion":
@@ -84,7 +89,9 @@ class Matcher:
         return np.column_stack([local_distances(gallery, probes, pairs, []), *whole])
 
 
-def choose_matcher(settings: Settings, paper: int, binary: bool = True) -> Matcher:
+def choose_matcher(
+    settings: Settings, paper: int, binary: bool = True, shape: Shape | None = None
+) -> Matcher:
     """The matcher and range that `settings` name, else the paper's. Only binary codes suit the 2019 ones."""
     own = "hamming" if paper == 2019 else "subregion"
     name, chosen_shift = settings.matcher or own, settings.max_shift
@@ -93,7 +100,7 @@ def choose_matcher(settings: Settings, paper: int, binary: bool = True) -> Match
         name, chosen_shift = own, ()
     home, usual = MATCHERS[name]
     rows, columns = chosen_shift or rescaled(usual, home, paper)
-    check_shift((rows, columns), SHAPES[paper], sides=1 if name == "hamming" else 2)
+    check_shift((rows, columns), shape or SHAPES[paper], sides=1 if name == "hamming" else 2)
     return Matcher(name, paper, (rows, columns))
 
 

@@ -49,7 +49,8 @@ def method(own: OwnMethod, settings: Settings) -> Method:
         return _templates(name, own.extract, regions, *([model] if own.fit else []))
 
     if (measure := own.distance) is None:
-        matcher, what = choose_matcher(settings, 2019), f"{name} has no distance, so its codes"
+        matcher = choose_matcher(settings, 2019, shape=own.shape)
+        what = f"{name} has no distance, so its codes"
         return Method(
             name,
             lambda rois, model: matcher.templates(_codes(encode(rois, model), rois, what), rois),

@@ -52,7 +52,7 @@ def method(name: str, settings: Settings) -> Method:
     names = FUSED_CODES if name in FUSIONS else [name] * (name in CODES)
 
     def encode(regions: Regions, fusion: Fusion | None) -> Codes:
-        found = features(regions, names, thicken=matcher.name != "miura")
+        found = features(regions, names, thicken=matcher.thickens)
         if name not in FUSIONS:
             return found
         if not isinstance(fusion, Fusion):

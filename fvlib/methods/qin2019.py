@@ -27,7 +27,7 @@ def method(name: str, settings: Settings, parameters: dict[str, float] | None = 
         if name in FITS:
             codes = _learned_codes(name, regions, model)
         else:
-            radius = 0 if matcher.name == "miura" else BASELINES[name].thickening
+            radius = BASELINES[name].thickening if matcher.thickens else 0
             codes = by_images(
                 _codes, (regions.images, regions.masks), name, parameters or {}, radius, label=name
             )

@@ -1,7 +1,6 @@
 """Plots of numbers. Each takes the table of its points, which a run saves beside it."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,11 +95,13 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
     figure = new_figure("Figure 7. Validation EER against sequence length", 8.5, 4)
     axes = figure.subplots()
     axes.axvspan(10.5, 13.5, color=GREY, alpha=0.2, label="Lowest in the paper, on HKPU")
-    for (protocol, rows), line in zip(points.groupby("protocol", sort=False), ("o-", "s:"), strict=False):
-        style: dict[str, Any] = {"color": COLOURS["scnn-lstm-unsupervised"]}
-        axes.plot(rows["length"], rows["eer_percent"], line, label=f"{protocol}, with 95% interval", **style)
+    protocols = points.groupby("protocol", sort=False)
+    for (protocol, rows), line, colour in zip(protocols, ("o-", "s:"), (BLUE, RED), strict=False):
+        axes.plot(
+            rows["length"], rows["eer_percent"], line, label=f"{protocol}, with 95% interval", color=colour
+        )
         axes.fill_between(
-            rows["length"], rows["eer_low_percent"], rows["eer_high_percent"], alpha=0.1, **style
+            rows["length"], rows["eer_low_percent"], rows["eer_high_percent"], alpha=0.1, color=colour
         )
     axes.set(
         xlabel="Sequence length K (patches)",

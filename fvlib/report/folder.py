@@ -6,7 +6,7 @@ import os
 import platform
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,20 @@ import cv2
 from fvlib.cache import digest, source_digest
 from fvlib.data.dataset import Dataset
 from fvlib.data.loading import dataset_path, load_dataset
-from fvlib.data.splits import samples_of, split_fingers, subset
+from fvlib.data.splits import split_fingers
 from fvlib.device import device_in_use
 from fvlib.errors import InputError, require_choice
-from fvlib.evaluation.protocols import check_protocol
-from fvlib.methods.matchers import choose_matcher
 from fvlib.parallel import thread_count
 from fvlib.report.page import write_page
-from fvlib.report.plan import training_obstacle
-from fvlib.settings import PROFILES, Settings, make_settings
+from fvlib.report.plan import planned_study
+from fvlib.settings import PROFILES, make_settings
 from fvlib.stages import Study
 from fvlib.storage import write_text
 
 FORMAT_VERSION = 1
 LIBRARIES = ("fvlib", "numba", "numpy", "pillow", "scikit-learn", "scipy", "torch")
 SKIPPED = "tables/skipped.md"
+SYSTEM_FILES = {".DS_Store", "desktop.ini", "Thumbs.db"}  # which a file manager leaves in an empty folder
 BIOMETRIC_GITIGNORE = """\
 # Finger images, codes and models made from real data are biometric data.
 /*
@@ -56,14 +55,13 @@ def prepare_folder(
     before = read_record(folder)
     kept = before if resume else {}
     changes = kept.get("changes", {}) | {name: value for name, value in changes.items() if value is not None}
-    study = _checked_study(data, make_settings(profile, **changes))
+    study = planned_study(data, make_settings(profile, **changes))
     record = _describe(study, profile) | {
         "origin_digest": digest(dataset_origin(dataset)),
         "changes": {name: getattr(study.settings, name) for name in changes},
     }
-    done = before.get("notebooks", {})
-    same_source = before.get("versions", {}).get("source") == source_digest()
-    still_valid = {name: e for name, e in done.items() if same_source and e["inputs"] == _inputs(record)}
+    done, current = before.get("notebooks", {}), (source_digest(), _inputs(record))
+    still_valid = {name: e for name, e in done.items() if (e["source"], e["inputs"]) == current}
     record["notebooks"] = done if resume else still_valid
     # An edited or a moved database is the same one. Another with the same name must not replace its results.
     if before and not out and all(before[key] != record[key] for key in ("origin_digest", "dataset_digest")):
@@ -77,17 +75,6 @@ def dataset_origin(dataset: str | Path) -> str:
     return "synthetic" if dataset == "synthetic" else str(dataset_path(dataset))
 
 
-def _checked_study(data: Dataset, settings: Settings) -> Study:
-    """With too few fingers to train on, all of them are test fingers, unless a manifest says otherwise."""
-    own_split = bool(data.samples[0].split)
-    data = subset(replace(data, cropped=data.cropped or settings.cropped), settings.fingers, settings.images)
-    if training_obstacle(data) and not own_split:
-        data = replace(data, samples=tuple(replace(sample, split="test") for sample in data.samples))
-    check_protocol("all-pairs", samples_of(data, "test"))
-    choose_matcher(settings, 2019)
-    return Study(data, settings)
-
-
 def _location(data: Dataset, profile: str, out: str | Path | None) -> Path:
     """`out`, else `<dataset>-<profile>` under `$FVLIB_REPORTS` or `reports/`."""
     if out:
@@ -99,7 +86,7 @@ def _location(data: Dataset, profile: str, out: str | Path | None) -> Path:
 
 def read_record(folder: Path) -> dict[str, Any]:
     """The folder's `run.json`, or nothing for a new folder. Any other is refused, to keep its files."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    if not folder.exists() or (folder.is_dir() and {path.name for path in folder.iterdir()} <= SYSTEM_FILES):
         return {}
     try:
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
@@ -110,6 +97,8 @@ def read_record(folder: Path) -> dict[str, Any]:
         ) from None
     if later:
         raise InputError(f"{folder} was written by a later fvlib; upgrade, or name another folder with --out")
+    for entry in record["notebooks"].values():  # before 0.4.1, only the whole run named its source
+        entry.setdefault("source", record["versions"]["source"])
     return record
 
 
@@ -126,7 +115,7 @@ def record_notebook(
     inputs = _inputs(record)
     done = read_record(folder)["notebooks"]
     done[notebook] = {"seconds": round(seconds, 1), "inputs": inputs, "skipped": dict(skipped)}
-    done[notebook]["device"] = device_in_use()
+    done[notebook] |= {"device": device_in_use(), "source": source_digest()}
     done = dict(sorted(done.items()))
     write_record(folder, record | {"notebooks": done})
     lines = [

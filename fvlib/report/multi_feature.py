@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-import seaborn as sns
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -15,7 +15,7 @@ from fvlib.report.pictures import show, stretched
 from fvlib.report.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, new_figure
 from fvlib.veins.filters import EIGHT_ANGLES
 
-DIRECTION_COLOURS = np.array(sns.color_palette("twilight", 8))  # cyclic, as directions are
+DIRECTION_COLOURS = colormaps["twilight"](np.arange(8) / 8)[:, :3]  # cyclic, as directions are
 GAP = 24  # columns between two images side by side
 
 
@@ -66,7 +66,7 @@ def code_picture(name: str, code: IntArray) -> NDArray:
 def plot_codes(databases: Mapping[str, Mapping[str, NDArray]]) -> Figure:
     """Figure 4: a column of pictures for each database."""
     rows = len(next(iter(databases.values())))
-    figure = new_figure("Figure 4. One region and its codes", 8.5, 0.5 + 1.95 * rows)
+    figure = new_figure("Figure 4. Two regions and their codes", 8.5, 0.5 + 1.95 * rows)
     grid = figure.subplots(rows, len(databases), squeeze=False)
     for column, (database, pictures) in zip(grid.T, databases.items(), strict=True):
         for axes, letter, (name, picture) in zip(column, "abcdef", pictures.items(), strict=True):
@@ -93,10 +93,10 @@ def plot_keypoint_pairs(
     apart = kept[np.argsort(kept[:, 1])[[len(kept) // 4, 3 * len(kept) // 4]]] if len(kept) else kept
     for centres, colour in zip(apart, (BLUE, RED), strict=False):
         sizes = np.add(window, np.multiply(2, max_shift)), np.array(window)
-        for centre, size in zip((centres[:2], np.add(centres[2:], (0, offset))), sizes, strict=True):
-            y, x = centre - size // 2 - 0.5
-            bottom.add_patch(Rectangle((x, y), size[1], size[0], fill=False, ec=colour, lw=2))
-            bottom.plot(centre[1], centre[0], "o", color=colour)
+        for centre, size, left in zip((centres[:2], centres[2:]), sizes, (0, offset), strict=True):
+            first, last = (np.clip(centre + side * size // 2, 0, codes.shape[1:]) - 0.5 for side in (-1, 1))
+            _frame(bottom, first[0], first[1] + left, last - first, colour, 2)
+            bottom.plot(centre[1] + left, centre[0], "o", color=colour)
     return figure
 
 
@@ -104,3 +104,9 @@ def _side_by_side(axes: Axes, pictures: list[NDArray], title: str) -> None:
     show(axes, np.hstack([pictures[0], np.ones((len(pictures[0]), GAP)), pictures[1]]), title)
     axes.set_autoscale_on(False)
     axes.set_frame_on(False)
+    for left in (0, pictures[0].shape[1] + GAP):
+        _frame(axes, -0.5, left - 0.5, np.array(pictures[0].shape), GREY, 0.8)
+
+
+def _frame(axes: Axes, top: float, left: float, size: NDArray, colour: str, width: float) -> None:
+    axes.add_patch(Rectangle((left, top), size[1], size[0], fill=False, ec=colour, lw=width, clip_on=False))

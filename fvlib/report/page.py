@@ -20,7 +20,8 @@ SECTIONS = {
     "beyond": "Beyond the papers",
     "own": "Your own method",
 }
-FIRST = ("claims", "order", "readings", "seeds", "table", "fig", "methods")  # within a section, in this order
+# What comes first in its section, in this order.
+FIRST = ("_claims", "_order", "verdicts_readings", "_seeds", "_table", "_fig", "_methods")
 
 
 def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:
@@ -40,8 +41,7 @@ def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:
 
 
 def _place(path: Path) -> tuple[int, str, str]:
-    name = path.stem.partition("_")[2]
-    return next((i for i, start in enumerate(FIRST) if name.startswith(start)), len(FIRST)), path.suffix, name
+    return next((i for i, part in enumerate(FIRST) if part in path.stem), len(FIRST)), path.suffix, path.stem
 
 
 def _table(path: Path) -> dict[str, Any]:

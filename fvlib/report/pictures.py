@@ -18,6 +18,8 @@ from fvlib.learning.sequences import PATCH, patch_view, sequence_offsets, sequen
 from fvlib.report.diagrams import arrow, box, canvas
 from fvlib.report.theme import BLUE, GREEN, ORANGE, PALETTE, RED, SKY, new_figure
 
+ON_THE_SHEET = 400  # regions, at most
+
 
 def stretched(image: FloatArray) -> FloatArray:
     """Grey values spread over [0, 1], for the eye only."""
@@ -59,9 +61,10 @@ def plot_panels(title: str, panels: Mapping[str, NDArray], columns: int = 3) -> 
     return figure
 
 
-def plot_contact_sheet(images: FloatArray, columns: int = 10, most: int = 400) -> Figure:
-    """All regions in order, or `most` of them evenly spread."""
-    chosen = images[:: -(-len(images) // most)]
+def plot_contact_sheet(images: FloatArray, columns: int = 10) -> Figure:
+    """All regions in order or, of very many, evenly spread rows: neighbours are there to be compared."""
+    rows = -(-len(images) // columns)
+    chosen = images[np.arange(len(images)) // columns % -(-rows // (ON_THE_SHEET // columns)) == 0]
     grid = (-(-len(chosen) // columns), columns)
     sheet = montage([stretched(image) for image in chosen], fill=1, grid_shape=grid, padding_width=2)
     figure = new_figure(

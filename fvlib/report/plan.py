@@ -1,12 +1,28 @@
-"""What a dataset is enough for. Each function returns the reason why it is not, or nothing."""
+"""What a dataset is enough for. An obstacle is the reason why it is not, or nothing."""
 
 from collections import Counter
+from dataclasses import replace
 
 from fvlib.data.dataset import Dataset
-from fvlib.evaluation.protocols import part_obstacle
+from fvlib.data.splits import samples_of, subset
+from fvlib.evaluation.protocols import check_protocol, part_obstacle
 from fvlib.experiments import LEAST_FINGERS
+from fvlib.methods.matchers import choose_matcher
+from fvlib.settings import Settings
+from fvlib.stages import Study
 
 TRAINING_NOTEBOOKS = ("01_labeling", "02_training", "03_encoding")
+
+
+def planned_study(data: Dataset, settings: Settings) -> Study:
+    """With too few fingers to train on, all of them are test fingers, unless a manifest says otherwise."""
+    own_split = bool(data.samples[0].split)
+    data = subset(replace(data, cropped=data.cropped or settings.cropped), settings.fingers, settings.images)
+    if training_obstacle(data) and not own_split:
+        data = replace(data, samples=tuple(replace(sample, split="test") for sample in data.samples))
+    check_protocol("all-pairs", samples_of(data, "test"))
+    choose_matcher(settings, 2019)
+    return Study(data, settings)
 
 
 def training_obstacle(data: Dataset) -> str:

@@ -44,5 +44,6 @@ def colours_of(methods: Sequence[str]) -> list[str]:
 
 
 def line_style(colour: str, solid: bool) -> dict[str, Any]:
-    """What a paper proposes is solid, and what it is compared with dashed."""
-    return {"color": colour, "ls": "-" if solid else "--", "lw": 2 if solid else 1.4}
+    """What a paper proposes is solid, and its rivals are broken. Like colours get unlike dashes."""
+    broken = {BROWN: ":", PINK: ":", GREEN: "-."}.get(colour, "--")
+    return {"color": colour, "ls": "-" if solid else broken, "lw": 2 if solid or broken == ":" else 1.4}

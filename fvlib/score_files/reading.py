@@ -57,7 +57,7 @@ def read_labelled(path: Path, are_distances: bool) -> Scores:
 def read_unlabelled(path: Path, are_distances: bool) -> FloatArray:
     """One of PyEER's two files: the score comes last on each line."""
     distances: list[FloatArray] = [np.empty(0)]
-    done, started = 0, False
+    done, started, heading = 0, False, ""
     with _readable(path), path.open(encoding="utf-8-sig") as file:
         while lines := list(islice(file, ROWS)):
             last = (line.replace(";", " ").rstrip(' ,"\t\n').rsplit(None, 1) for line in lines)
@@ -66,6 +66,12 @@ def read_unlabelled(path: Path, are_distances: bool) -> FloatArray:
                 number, cell = next(iter(cells.items()))
                 if not (started := bool(re.search(r"\d|^[-+]?(nan|inf)$", cell, re.IGNORECASE))):
                     del cells[number]
+                    heading = lines[number - done - 1].rstrip(' ,"\t\n')
+            if re.search(r"\S,\S", heading) and any("," in cell for cell in cells.values()):
+                raise InputError(
+                    f"{path.name}'s heading has commas between columns, so a comma in a row may be a "
+                    "decimal mark or not; keep only the column of scores"
+                )
             distances.append(_distances(pd.Series(cells, dtype=object), path, are_distances))
             done += len(lines)
     return np.concatenate(distances)
@@ -85,6 +91,8 @@ def _readable(path: Path) -> Iterator[None]:
 
 def _tables(path: Path) -> Iterator[pd.DataFrame]:
     """The filled rows, by line number."""
+    if path.exists() and not path.is_file():  # a pipe would lose the lines that show the layout
+        raise InputError(f"{path} is not a plain file; save the scores in one, and name that")
     with path.open(encoding="utf-8-sig") as file:
         delimiter, skipped, names = _layout(list(islice(file, HEAD)), path)
     if repeated := [name for name in REQUIRED if names.count(name) > 1]:

@@ -55,7 +55,7 @@ def write_scores(scores: Scores, path: Path, form: str) -> None:
 
     contents = [[True], [False]] if form == "pyeer" else [[True, False]]
     for target, kinds in zip(score_paths(path, form), contents, strict=True):
-        with atomic(target) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        with atomic(target.resolve()) as partial, partial.open("w", encoding="utf-8", newline="") as file:
             file.write(",".join(BOB_COLUMNS) + "\n" if form == "bob" else "")
             for kind in kinds:
                 file.writelines(lines(kind))

@@ -20,7 +20,7 @@ def curvatures(images: FloatArray, sigma: float, angles: FloatArray) -> FloatArr
 def maximum_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> BoolArray:
     """Centres of the valleys in four families of profiles, joined up (Miura et al. 2007)."""
     kappa = curvatures(images, sigma, np.arange(4) * np.pi / 4) * masks
-    return above_positive_median(connect_centres(_score_centres(kappa)), masks, percentile)
+    return above_positive_median(connect_centres(_score_centres(kappa, NOISE_FLOOR)), masks, percentile)
 
 
 def mean_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> BoolArray:
@@ -44,7 +44,7 @@ def difference_and_orientation(
     Direction 0…7 stands for the paper's j = 1…8, the angle jπ/8 across the vein; a tie takes the lowest.
     D is as large on a bright ridge, so `valleys_only` keeps it only where the two curvatures sum above 0.
     """
-    return _greatest_difference(curvatures(images, sigma, EIGHT_ANGLES), valleys_only)
+    return _greatest_difference(curvatures(images, sigma, EIGHT_ANGLES), valleys_only, NOISE_FLOOR)
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
@@ -63,21 +63,21 @@ def _steer(
 
 
 @numba.njit(nogil=True, cache=True)
-def _greatest_difference(kappa: FloatArray, valleys_only: bool) -> tuple[FloatArray, IntArray]:
+def _greatest_difference(kappa: FloatArray, valleys_only: bool, floor: float) -> tuple[FloatArray, IntArray]:
     response, direction = np.zeros(kappa.shape[1:]), np.zeros(kappa.shape[1:], np.uint8)
     for n, y, x in np.ndindex(response.shape):
-        best, total = NOISE_FLOOR, 0.0
+        best, total = floor, 0.0
         for j in range(8):
             one, other = kappa[j, n, y, x], kappa[(j + 4) % 8, n, y, x]
             if one - other > best:
                 best, total, direction[n, y, x] = one - other, one + other, j
-        if best > NOISE_FLOOR and (total > NOISE_FLOOR or not valleys_only):
+        if best > floor and (total > floor or not valleys_only):
             response[n, y, x] = best
     return response, direction
 
 
 @numba.njit(nogil=True, cache=True)
-def _score_centres(kappa: FloatArray) -> FloatArray:
+def _score_centres(kappa: FloatArray, floor: float) -> FloatArray:
     """Add depth × width at the deepest point of each run of positive curvature along each grid line."""
     _, count, rows, columns = kappa.shape
     scores = np.zeros((count, rows, columns))
@@ -88,7 +88,7 @@ def _score_centres(kappa: FloatArray) -> FloatArray:
             y, x, width, depth, peak = start_y, start_x, 0, 0.0, (0, 0)
             while True:
                 inside = 0 <= y < rows and 0 <= x < columns
-                if inside and kappa[j, n, y, x] > NOISE_FLOOR:
+                if inside and kappa[j, n, y, x] > floor:
                     width += 1
                     if kappa[j, n, y, x] > depth:
                         depth, peak = kappa[j, n, y, x], (y, x)

@@ -26,9 +26,10 @@ def track_counts(
     padded = mirrored(smooth(images, smoothing), border)
     allowed = np.pad(masks, ((0, 0), (border, border), (border, border)))
     flat = np.array([padded.shape[2], 1])
+    offsets = NEIGHBOURS @ flat, sides @ flat
     # Each image starts from the same random state, so its code does not depend on its place in the stack.
     counts = [
-        _walk(image.ravel(), mask.ravel(), NEIGHBOURS @ flat, sides @ flat, tracks, np.random.default_rng(0))
+        _walk(image.ravel(), mask.ravel(), *offsets, tracks, NOISE_FLOOR, np.random.default_rng(0))
         for image, mask in zip(padded, allowed, strict=True)
     ]
     return np.reshape(counts, padded.shape)[:, border:-border, border:-border]
@@ -41,6 +42,7 @@ def _walk(
     steps: IntArray,
     sides: IntArray,
     tracks: int,
+    floor: float,
     rng: np.random.Generator,
 ) -> FloatArray:
     counts = np.zeros(len(image))
@@ -52,7 +54,7 @@ def _walk(
         upright = -1 if rng.random() < 0.5 else 1
         while here >= 0:
             last_track[here] = track
-            draw, deepest, chosen = rng.random(), NOISE_FLOOR, -1
+            draw, deepest, chosen = rng.random(), floor, -1
             for k in range(8):
                 wanted = (
                     NEIGHBOURS[k, 1] == sideways

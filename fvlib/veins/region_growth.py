@@ -33,11 +33,11 @@ def valley_response(images: FloatArray, reach: float, smoothing: float) -> Float
     """The best depth × symmetry over eight profiles that end `reach` pixels to either side."""
     border = int(reach) + 2
     offsets = reach * np.stack([-np.sin(EIGHT_ANGLES), np.cos(EIGHT_ANGLES)], axis=1)
-    return _valleys(mirrored(smooth(images, smoothing), border), border, offsets)
+    return _valleys(mirrored(smooth(images, smoothing), border), border, offsets, NOISE_FLOOR)
 
 
 @numba.njit(nogil=True, cache=True, error_model="numpy")
-def _valleys(padded: FloatArray, border: int, offsets: FloatArray) -> FloatArray:
+def _valleys(padded: FloatArray, border: int, offsets: FloatArray, least: float) -> FloatArray:
     response = np.zeros((len(padded), padded.shape[1] - 2 * border, padded.shape[2] - 2 * border))
     one, other = np.empty((2, response.shape[2]))
     for n, y in np.ndindex(response.shape[:2]):
@@ -47,7 +47,7 @@ def _valleys(padded: FloatArray, border: int, offsets: FloatArray) -> FloatArray
             _sample_row(padded[n], y + border - dy, border - dx, other)
             for x in range(len(one)):
                 low, high = min(one[x], other[x]) - floor[x], max(one[x], other[x]) - floor[x]
-                if low > NOISE_FLOOR:
+                if low > least:
                     response[n, y, x] = max(response[n, y, x], (low + high) / 2 * low / high)
     return response
 

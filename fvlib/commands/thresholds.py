@@ -41,8 +41,9 @@ def from_run(
     if rows is not None:
         rows = rows[(rows["table"] == "deployed") & (rows["subset"] == source) & (rows["method"] == name)]
     # One notebook sets the threshold, and another saves the model that it must go with.
-    needed = {"10_beyond_the_papers", *["03_encoding"] * (name in FITS)}
-    if rows is None or rows.empty or not needed <= set(record["notebooks"]) - set(stale_notebooks(record)):
+    needed = {"10_beyond_the_papers", "03_encoding"} if name in FITS else {"10_beyond_the_papers"}
+    fresh = set(record["notebooks"]) - set(stale_notebooks(record))
+    if rows is None or rows.empty or not needed <= fresh:
         raise InputError(f"{folder} has no threshold for {name}; run all its notebooks, or give --threshold")
     if any(record["notebooks"][notebook]["source"] != source_digest() for notebook in needed):
         tell("Another version of fvlib made this run, so its threshold may be off.")

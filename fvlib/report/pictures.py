@@ -1,6 +1,7 @@
 """Figures that show fingers or their codes. A run saves them under `samples/`."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from string import ascii_lowercase
 
 import numpy as np
@@ -63,9 +64,10 @@ def plot_panels(title: str, panels: Mapping[str, NDArray], columns: int = 3) -> 
 
 def plot_contact_sheet(images: FloatArray, columns: int = 10) -> Figure:
     """All regions in order or, of very many, evenly spread rows: neighbours are there to be compared."""
-    rows = -(-len(images) // columns)
-    chosen = images[np.arange(len(images)) // columns % -(-rows // (ON_THE_SHEET // columns)) == 0]
-    grid = (-(-len(chosen) // columns), columns)
+    row_of_image = np.arange(len(images)) // columns
+    rows, most_rows = ceil(len(images) / columns), ON_THE_SHEET // columns
+    chosen = images[row_of_image % ceil(rows / most_rows) == 0]
+    grid = (ceil(len(chosen) / columns), columns)
     sheet = montage([stretched(image) for image in chosen], fill=1, grid_shape=grid, padding_width=2)
     figure = new_figure(
         f"{len(chosen)} of {len(images)} finger regions", 12, 0.5 + 12 * len(sheet) / sheet.shape[1]

@@ -89,7 +89,7 @@ def trained_cnn(data):
     images, rng = data["images"], np.random.default_rng(0)
     labels = label_regions(images, data["masks"], 7)
     examples = [draw_examples(images[s], labels[s], 50_000, rng) for s in (np.s_[:240], np.s_[240:])]
-    schedule = Schedule(STEPS, STEPS, 0)
+    schedule = Schedule(STEPS, STEPS, 0, every_step=False)  # the plain loop's loss; the other costs as much
     return train_cnn(*examples, schedule), examples, schedule
 
 

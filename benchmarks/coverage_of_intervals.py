@@ -1,28 +1,43 @@
-"""Check by simulation how often the 95% intervals hold the truth: python benchmarks/coverage_of_intervals.py
+"""The intervals' coverage, width and power, by simulation: python benchmarks/coverage_of_intervals.py
 
 Scores have normal parts that belong to a subject, a finger, an image and a pair, so the true EER is known.
+A star marks a missed target, and the script then fails.
 """
 
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 from tabulate import tabulate
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from simulation import coverage
+from simulation import RIVALS, simulate
 
-EXPERIMENTS = 200
+EXPERIMENTS = 1000
+LEAST_COVERAGE = 0.92
+WIDEST, FROM_SUBJECTS = 1.3, 20
 
 
-def main():
-    rows = [
-        [subjects, f"{rate:.1%}", f"{shared:.0%}", *coverage(subjects, rate, shared, EXPERIMENTS)]
-        for subjects, rate, shared in product((5, 15, 50), (0.003, 0.03, 0.15), (0.2, 0.7))
-    ]
-    headings = ["Subjects", "True EER", "Shared variance", "EER covered", "Difference covered"]
-    print(tabulate(rows, headings, "github", floatfmt=".1%"))
+def design_row(design):
+    subjects, rate, shared = design
+    single, outcomes = simulate(subjects, rate, shared, EXPERIMENTS)
+    row = [subjects, f"{rate:.1%}", f"{shared:.0%}", covered(single)]
+    for outcome in outcomes.values():
+        too_wide = subjects >= FROM_SUBJECTS and outcome.width > WIDEST
+        row.append(
+            f"{covered(outcome.coverage)}, {outcome.width:.2f}{'*' * int(too_wide)}, {outcome.power:.0%}"
+        )
+    return row
+
+
+def covered(share):
+    return f"{share:.1%}" + "*" * int(share < LEAST_COVERAGE)
 
 
 if __name__ == "__main__":
-    main()
+    with ProcessPoolExecutor() as pool:
+        rows = list(pool.map(design_row, product((5, 10, 20, 50), (0.003, 0.03, 0.15), (0.2, 0.7))))
+    print("Under each rival: the paired interval's coverage, its width over the ideal one, and its power.\n")
+    print(table := tabulate(rows, ["Subjects", "True EER", "Shared", "EER covered", *RIVALS], "github"))
+    sys.exit("*" in table)

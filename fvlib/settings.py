@@ -24,15 +24,17 @@ class Settings:
     directions: int = _whole(4, 1, 16)
     sequence_length: int = _whole(11, 1, 39)
     patch_step: int = _whole(1, 1, 5)
-    step_loss: bool = False
+    step_loss: bool = True
     steps: int = _whole(10_000, 1)
+    stop_early: bool = False
+    side_steps: int = _whole(10_000, 1)
     validate_every: int = _whole(250, 1)
     validation_pixels: int = _whole(5000, 5)
     sweep_lengths: tuple[int, ...] = _whole((3, 5, 7, 9, 11, 13, 15), 1, 39)
     sweep_steps: int = _whole(250, 1)
     sweep_fingers: int = _whole(50, 2)
     sweep_images: int = _whole(200, 4)
-    threshold_images: int = _whole(200, 4)
+    threshold_images: int = _whole(660, 4)
     matcher: str = ""  # empty: the method's own
     max_shift: tuple[int, ...] = _whole((), 0)  # empty: the matcher's own
     timing_images: int = _whole(10, 1)
@@ -49,12 +51,20 @@ class Settings:
         if len(self.max_shift) not in (0, 2):
             raise InputError("max_shift takes two numbers, rows and columns, such as 10,30")
 
+    @property
+    def as_published(self) -> bool:
+        """Whether all that the 2019 paper says of its method and matcher is as it says."""
+        stated = ("votes", "directions", "sequence_length", "step_loss")
+        matching = self.matcher in ("", "hamming") and self.max_shift in ((), (20, 60))
+        return matching and all(getattr(self, name) == getattr(Settings(), name) for name in stated)
+
 
 PROFILES = {
     "quick": Settings(
         fingers=12,
         images=3,
         steps=150,
+        side_steps=25,
         validate_every=50,
         validation_pixels=400,
         sweep_lengths=(3, 7, 11),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, fingers_of
 from fvlib.data.loading import load_dataset
 from fvlib.data.splits import samples_of, subset
 from fvlib.errors import InputError, require_choice
@@ -21,6 +21,7 @@ from fvlib.methods import get_method
 from fvlib.methods.matchers import MATCHERS
 from fvlib.methods.method import Codes, Method
 from fvlib.regions.batch import Regions, extract_regions, failures
+from fvlib.regions.retina import retina_regions
 from fvlib.regions.roi import PAPER_SHAPE, ROIS
 from fvlib.settings import Settings
 
@@ -37,6 +38,19 @@ class Study:
     def __post_init__(self) -> None:
         require_choice("roi", self.settings.roi, ROIS)
         require_choice("matcher", self.settings.matcher or "hamming", MATCHERS)
+
+    def changed(self, **changes: Any) -> "Study":
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def seeded(self) -> list["Study"]:
+        """The study once for each of its `seeds`."""
+        return [self.changed(seed=self.settings.seed + number) for number in range(self.settings.seeds)]
+
+    def side_study(self, **changes: Any) -> "Study":
+        """A variant whose networks train only until their validation loss no longer falls."""
+        return self.changed(
+            steps=min(self.settings.steps, self.settings.side_steps), stop_early=True, **changes
+        )
 
 
 @dataclass(frozen=True)
@@ -63,12 +77,17 @@ class Templates:
 def load_study(dataset: str, settings: Settings) -> Study:
     """A command's study. The settings size the synthetic set; real data is always used whole."""
     data = load_dataset(dataset, settings.cropped)
+    if data.retinas:
+        raise InputError(f"{data.name} holds retinas, not fingers; run fvlib reproduce --dataset chase")
     return Study(subset(data, settings.fingers, settings.images) if data.synthetic else data, settings)
 
 
 def regions(study: Study, part: str = "all", shape: Shape = PAPER_SHAPE, unrolled: bool = False) -> Regions:
     """The finger regions of `all` fingers, or of the `train`, `validation` or `test` ones."""
-    return extract_regions(study.data, samples_of(study.data, part), shape, study.settings.roi, unrolled)
+    samples = samples_of(study.data, part)
+    if study.data.retinas:
+        return retina_regions(samples)
+    return extract_regions(study.data, samples, shape, study.settings.roi, unrolled)
 
 
 def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
@@ -76,13 +95,20 @@ def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
     return regions(study, part, method.shape, method.unrolled)
 
 
-def sweep_regions(study: Study, part: str) -> Regions:
-    """The few regions of a sweep: about `sweep_images`, spread over at most `sweep_fingers` fingers."""
+def fewer_fingers(study: Study, part: str) -> Regions:
+    """All the regions of at most `sweep_fingers` fingers."""
     rois = regions(study, part)
     images = Counter(sample.finger for sample in rois.samples)
-    fingers = sorted(images, key=lambda finger: images[finger] < 2)[: study.settings.sweep_fingers]
-    each = max(2, study.settings.sweep_images // len(fingers))
-    return rois.of_samples(spread_over_sessions(rois.of_fingers(fingers).samples, each))
+    return rois.of_fingers(
+        sorted(images, key=lambda finger: images[finger] < 2)[: study.settings.sweep_fingers]
+    )
+
+
+def sweep_regions(study: Study, part: str) -> Regions:
+    """The few regions of a sweep: about `sweep_images`, spread over `fewer_fingers`."""
+    rois = fewer_fingers(study, part)
+    each = max(2, study.settings.sweep_images // len(fingers_of(rois.samples)))
+    return rois.of_samples(spread_over_sessions(rois.samples, each))
 
 
 def fit(study: Study, method: Method) -> Any:

@@ -1,4 +1,4 @@
-"""Tuning each baseline for each matcher on a dataset's validation fingers, with equal budgets."""
+"""Tuning each of the 2019 methods for each matcher on a dataset's validation fingers, with equal budgets."""
 
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,14 +9,17 @@ from fvlib import stages
 from fvlib.arrays import Shape
 from fvlib.evaluation.protocols import strictest_protocol
 from fvlib.evaluation.rates import eer, margin
+from fvlib.learning.model import Model
 from fvlib.methods import qin2019
 from fvlib.methods.method import Method
 from fvlib.regions.batch import Regions
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES
 
-SCALES = (1, 0.7, 1.4)  # times the default. Each list starts with the default, which wins a tie.
-# Each baseline's scale, its threshold, and the values of that.
+# Each list starts with the default, which wins a tie.
+SCALES = (1, 0.7, 1.4)  # times a baseline's default
+BLURS = (0, 1, 2)  # a network's scale is fixed, so its map is blurred instead; σ in pixels
+# Each method's scale, its threshold, and the values of that.
 KNOBS = {
     "repeated-line-tracking": ("reach", "percentile", (50, 25, 75)),
     "maximum-curvature": ("sigma", "percentile", (50, 25, 75)),
@@ -25,7 +28,7 @@ KNOBS = {
     "gabor": ("wavelength", "percentile", (0, 25, 50)),
     "mean-curvature": ("sigma", "percentile", (0, 25, 50)),
     "difference-curvature": ("sigma", "percentile", (50, 25, 75)),
-}
+} | dict.fromkeys(qin2019.FITS, ("smoothing", "vein_percent", (0, 30, 50)))
 RANGES = {
     "hamming": ((20, 60), (10, 30), (6, 18)),
     "miura": ((6, 18), (10, 30), (3, 9)),
@@ -36,32 +39,34 @@ RANGES = {
 
 @dataclass(frozen=True)
 class Candidate:
-    baseline: str
+    name: str
     matcher: str
     scale: float
     threshold: float
     max_shift: Shape
 
     def method(self, settings: Settings) -> Method:
-        scale, threshold, _ = KNOBS[self.baseline]
+        scale, threshold, _ = KNOBS[self.name]
         matching = replace(settings, matcher=self.matcher, max_shift=self.max_shift)
-        return qin2019.method(self.baseline, matching, {scale: self.scale, threshold: self.threshold})
+        return qin2019.method(self.name, matching, {scale: self.scale, threshold: self.threshold})
 
 
-def candidates(baseline: str, matcher: str) -> list[Candidate]:
-    scale, _, thresholds = KNOBS[baseline]
-    scales = [factor * BASELINES[baseline].defaults[scale] for factor in SCALES]
-    return [Candidate(baseline, matcher, *values) for values in product(scales, thresholds, RANGES[matcher])]
+def candidates(name: str, matcher: str) -> list[Candidate]:
+    scale, _, thresholds = KNOBS[name]
+    scales = [factor * BASELINES[name].defaults[scale] for factor in SCALES] if name in BASELINES else BLURS
+    return [Candidate(name, matcher, *values) for values in product(scales, thresholds, RANGES[matcher])]
 
 
-def tune(baseline: str, matcher: str, validation: Regions, settings: Settings) -> Candidate:
+def tune(
+    name: str, matcher: str, validation: Regions, settings: Settings, model: Model | None = None
+) -> Candidate:
     """The candidate with the lowest EER and, among equals, the widest margin."""
     protocol = strictest_protocol(validation.samples)
 
     def badness(candidate: Candidate) -> tuple[float, float]:
         method = candidate.method(settings)
-        scores = stages.score(method, stages.encode(method, validation), protocol)
+        scores = stages.score(method, stages.encode(method, validation, model), protocol)
         room = np.nan_to_num(margin(scores.genuine, scores.impostor), nan=-np.inf)
         return round(eer(scores.genuine, scores.impostor), 12), -room
 
-    return min(candidates(baseline, matcher), key=badness)
+    return min(candidates(name, matcher), key=badness)

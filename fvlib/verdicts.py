@@ -1,22 +1,28 @@
-"""Testing a paper's claim that some methods have a lower EER than others."""
+"""Testing a paper's claim that some methods make fewer errors than others."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.stats import norm, rankdata, t
 
 from fvlib.evaluation.intervals import TAIL, Estimate, Interval, difference
 
+POWER = 0.8
+
 
 @dataclass(frozen=True)
 class Claim:
-    """The effect is the rivals' EER less the favoured methods', so the claim says that it is positive."""
+    """The effect is the rivals' error less the favoured methods', so the claim says that it is positive."""
 
     text: str
     published: float | None  # in points, on the paper's data
     effect: Interval | None  # None where the data does not allow the test
-    trained: bool  # whether it rests on anything that learns
+    trained: bool = False  # whether it rests on anything that learns
+    condition: str = ""  # one claim may be tested under several, such as "equally tuned"
+    protocol: str = ""
+    fingers: str = "test"
 
     def verdict(self, rehearsal: bool) -> str:
         if self.effect is None or (rehearsal and self.trained):
@@ -25,6 +31,13 @@ class Claim:
             "supported" if self.effect.low > 0 else "contradicted" if self.effect.high < 0 else "inconclusive"
         )
 
+    @property
+    def holds_published(self) -> bool | None:
+        """Whether the paper's own effect lies inside our interval."""
+        if self.effect is None or self.published is None:
+            return None
+        return bool(self.effect.low <= self.published / 100 <= self.effect.high)
+
 
 def claim(
     text: str,
@@ -32,15 +45,46 @@ def claim(
     rivals: Sequence[str],
     ours: Mapping[str, Estimate],
     published: Mapping[str, float] | None = None,
-    trained: bool = False,
+    **labels: Any,
 ) -> Claim:
-    """That the best of `favoured` beats every one of `rivals`. Both are keys of `ours` and of `published`."""
+    """That the best of `favoured` beats every one of `rivals`. Both are keys of `ours` and of `published`.
+
+    `labels` are the other fields of `Claim`.
+    """
     names, paper, effect = {*favoured, *rivals}, None, None
     if published and names <= set(published):
         paper = min(published[name] for name in rivals) - min(published[name] for name in favoured)
     if favoured and rivals and names <= set(ours):
         effect = lead([ours[name] for name in favoured], [ours[name] for name in rivals])
-    return Claim(text, paper, effect, trained)
+    return Claim(text, paper, effect, **labels)
+
+
+def claims_by_protocol(
+    text: str,
+    favoured: Sequence[str],
+    rivals: Sequence[str],
+    ours: Mapping[str, Mapping[str, Estimate]],
+    published: Mapping[str, float] | None = None,
+    **labels: Any,
+) -> list[Claim]:
+    """The `claim` under each protocol, from estimates by method and then by protocol."""
+    protocols = next(iter(ours.values()), [""])
+    return [
+        claim(text, favoured, rivals, under(protocol, ours), published, protocol=protocol, **labels)
+        for protocol in protocols
+    ]
+
+
+def under(protocol: str, ours: Mapping[str, Mapping[str, Estimate]]) -> dict[str, Estimate]:
+    return {name: estimates[protocol] for name, estimates in ours.items()}
+
+
+def smallest_effect(effect: Interval) -> float:
+    """The least true effect that data like this would support in 80 experiments of 100.
+
+    An effect as large as the interval's reach below it would be supported in only half of them.
+    """
+    return min((effect.value - effect.low) * (1 + norm.ppf(POWER) / norm.ppf(1 - TAIL)), 1)
 
 
 def lead(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> Interval:

@@ -13,7 +13,14 @@ from fvlib.data.synthetic import Capture, render
 
 SHORT = {
     **{"directions": 2, "sequence_length": 3, "steps": 30, "validate_every": 15, "validation_pixels": 100},
-    **{"sweep_lengths": "1,3", "sweep_steps": 5, "timing_images": 1, "halves": 2, "seeds": 2},
+    **{
+        "sweep_lengths": "1,3",
+        "sweep_steps": 5,
+        "side_steps": 5,
+        "timing_images": 1,
+        "halves": 2,
+        "seeds": 2,
+    },
 }
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

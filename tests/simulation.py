@@ -1,6 +1,6 @@
 """Experiments whose true EER is known, with scores that are not independent."""
 
-from dataclasses import replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,6 +9,7 @@ from fvlib.data.dataset import finger_numbers
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.intervals import difference, estimate_eer
 from fvlib.evaluation.protocols import dry_run
+from fvlib.verdicts import smallest_effect
 
 
 def noise(design, shared, rng):
@@ -25,18 +26,43 @@ def noise(design, shared, rng):
     return drawn
 
 
-def coverage(subjects, rate, shared, experiments):
-    """How often the interval holds `rate`, and how often the paired one holds the gap to 1.5 times that."""
-    design, rng = dry_run("cross-pairs", synthetic_dataset(subjects, 3).samples), np.random.default_rng(0)
-    held = []
+# Each rival's EER as a multiple of the first method's, and the correlation of the two methods' scores.
+RIVALS = {"equal": (1, 0.64), "worse": (1.5, 0.64), "near copy": (1.1, 0.98), "far worse": (3, 0.64)}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the paired intervals of many experiments did."""
+
+    coverage: float  # the share that held the true difference
+    power: float  # the share that left out zero
+    width: float  # their median width, over the range that holds 95% of the measured differences
+    smallest_effect: float  # the median of what they said that they could show
+
+
+def simulate(subjects, rate, shared, experiments, rivals=RIVALS, protocol="cross-pairs"):
+    """How often a method's interval holds its true `rate`, and an `Outcome` for each rival."""
+    design, rng = dry_run(protocol, synthetic_dataset(subjects, 3).samples), np.random.default_rng(0)
+
+    def measured(truth, genuine, impostor):
+        return estimate_eer(replace(design, genuine=genuine, impostor=impostor - 2 * ndtri(truth)))
+
+    held, gaps = [], {name: [] for name in rivals}
     for _ in range(experiments):
-        common, estimates = noise(design, shared, rng), []
-        for truth in (rate, 1.5 * rate):
-            genuine, impostor = (
-                0.8 * a + 0.6 * b for a, b in zip(common, noise(design, shared, rng), strict=True)
-            )
-            scores = replace(design, genuine=genuine, impostor=impostor - 2 * ndtri(truth))
-            estimates.append(estimate_eer(scores))
-        first, gap = estimates[0], difference(*estimates)
-        held.append([first.low <= rate <= first.high, gap.low <= -0.5 * rate <= gap.high])
-    return np.mean(held, axis=0)
+        own, other = noise(design, shared, rng), noise(design, shared, rng)
+        first = measured(rate, *own)
+        held.append(first.low <= rate <= first.high)
+        for name, (multiple, alike) in rivals.items():
+            mixed = (alike * a + np.sqrt(1 - alike**2) * b for a, b in zip(own, other, strict=True))
+            gaps[name].append(difference(measured(multiple * rate, *mixed), first))
+    return np.mean(held), {name: outcome(gaps[name], (rivals[name][0] - 1) * rate) for name in rivals}
+
+
+def outcome(gaps, truth):
+    value, low, high = np.transpose([astuple(gap) for gap in gaps])
+    return Outcome(
+        coverage=np.mean((low <= truth) & (truth <= high)),
+        power=np.mean((low > 0) | (high < 0)),
+        width=np.median(high - low) / np.ptp(np.quantile(value, [0.025, 0.975])),
+        smallest_effect=np.median(list(map(smallest_effect, gaps))),
+    )

@@ -1,11 +1,13 @@
 """Downloads, from a server of our own on loopback."""
 
 import hashlib
+import io
 import json
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import pytest
 
@@ -24,10 +26,14 @@ def test_the_checksums_list_exactly_the_sets_samples(name, count, tmp_path, monk
 
 
 @pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    files = {
+def files():
+    return {
         f"指静脉 样本/F0{finger}0{image}.bmp": bytes([finger, image]) for finger in (1, 2) for image in (1, 2)
     }
+
+
+@pytest.fixture
+def mirror(files, tmp_path, monkeypatch):
     for path, content in files.items():
         (tmp_path / "served" / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "served" / path).write_bytes(content)
@@ -69,3 +75,19 @@ def test_a_wrong_or_missing_file_is_not_kept_and_the_set_is_not_used(mirror, com
     assert (status, output) == (2, "") and message in errors.splitlines()[-1] and not mirror.kept.exists()
     with pytest.raises(fvlib.InputError, match="run fvlib fetch fvrt"):
         fvlib.load_dataset("fvrt")
+
+
+def zipped(name, content):
+    with ZipFile(archive := io.BytesIO(), "w") as file:
+        file.writestr(name, content)
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("files", [{"CHASEDB1.zip": zipped("CHASEDB1/images/eye.jpg", b"eye")}], ids=["zip"])
+def test_an_archive_is_unpacked_and_a_rerun_mends_what_it_held(mirror, command, tmp_path):
+    words, unpacked = ["fetch", "chase", *mirror.words[2:-1]], tmp_path / "data/chase/CHASEDB1/images/eye.jpg"
+    status, output, errors = command(*words)
+    assert status == 0 and "Next: fvlib reproduce --dataset chase" in output and "CC BY 4.0" in errors
+    unpacked.write_bytes(b"damaged")
+    command(*words)
+    assert len(mirror.requests) == 1 and unpacked.read_bytes() == b"eye"

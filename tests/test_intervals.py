@@ -5,16 +5,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy.stats import spearmanr
-from simulation import coverage, noise
+from scipy.stats import spearmanr, ttest_1samp
+from simulation import noise, simulate
 
 import fvlib
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation import intervals
-from fvlib.evaluation.intervals import difference, estimate_eer, mean_estimate
+from fvlib.evaluation.intervals import (
+    Interval,
+    complement,
+    difference,
+    estimate_eer,
+    estimate_mean,
+    mean_estimate,
+)
 from fvlib.evaluation.protocols import dry_run
 from fvlib.evaluation.scores import Scores
-from fvlib.verdicts import claim, rank_correlation
+from fvlib.report.claims import CHANGES, every_verdict, main_verdicts
+from fvlib.verdicts import Claim, claim, rank_correlation
 
 
 def experiment(gap, subjects=15, seed=0, shared=0.5):
@@ -48,8 +56,46 @@ def test_a_replicate_is_the_eer_of_the_scores_repeated_by_their_weights(seed):
 
 
 def test_intervals_cover_at_about_their_rate():
-    single, paired = coverage(subjects=10, rate=0.1, shared=0.7, experiments=150)
-    assert 0.9 <= single < 1 and 0.9 <= paired < 1
+    single, paired = simulate(10, rate=0.1, shared=0.7, experiments=300, rivals={"worse": (1.5, 0.64)})
+    assert 0.9 <= single < 1 and 0.9 <= paired["worse"].coverage < 1
+
+
+def test_a_paired_interval_is_little_wider_than_it_must_be_and_knows_its_power():
+    _, paired = simulate(20, 0.03, 0.2, 300, rivals={"near copy": (1.1, 0.98), "worse": (2, 0.64)})
+    assert all(outcome.coverage >= 0.9 and outcome.width <= 1.3 for outcome in paired.values())
+    assert paired["worse"].smallest_effect == approx(0.03, rel=0.2) and 0.7 < paired["worse"].power < 0.95
+
+
+def test_nearly_equal_scores_get_a_narrow_interval_however_unsure_each_rate_is():
+    design, rng = dry_run("cross-pairs", synthetic_dataset(5, 10).samples), np.random.default_rng(0)
+    genuine, impostor = noise(design, 0.7, rng)
+
+    def disturbed():
+        same, different = (kind + rng.normal(0, 0.005, len(kind)) for kind in (genuine, impostor))
+        return estimate_eer(replace(design, genuine=same, impostor=different + 2.5))
+
+    first, second = disturbed(), disturbed()
+    gap = difference(first, second)
+    assert first.high - first.low > 0.04 and gap.low < 0 < gap.high < gap.low + 0.01
+
+
+def test_a_difference_turns_round_with_its_methods():
+    a, b = estimate_eer(experiment(2)), estimate_eer(experiment(3, seed=1))
+    there, back = difference(a, b), difference(b, a)
+    assert (there.low, there.high) == approx((-back.high, -back.low))
+
+
+def test_a_mean_over_images_gets_students_interval_over_subjects():
+    samples, rng = synthetic_dataset(12, 2).samples, np.random.default_rng(0)
+    values = rng.uniform(0.3, 0.7, (12, 1)) + rng.normal(0, 0.01, (12, 8))
+    found, expected = (
+        estimate_mean(values.ravel(), samples),
+        ttest_1samp(values.mean(1), 0).confidence_interval(),
+    )
+    assert (found.low + found.high) / 2 == approx(values.mean())
+    assert found.high - found.low == approx(expected.high - expected.low, rel=0.1)
+    better = estimate_mean(values.ravel() + 0.01, samples)
+    assert difference(complement(found), complement(better)).low == approx(0.01)
 
 
 def test_scores_that_share_a_subject_count_for_less():
@@ -103,6 +149,21 @@ def test_verdicts_follow_the_interval():
     )
     assert learned.published == 2.5
     assert learned.effect.value == approx(min(ours["b"].value, ours["c"].value) - ours["a"].value)
+
+
+def test_a_verdict_that_changes_says_where():
+    found = [
+        Claim("a", 1.0, Interval(-0.02, -0.03, -0.01), condition="as published", protocol="two-session"),
+        Claim("b", 1.0, Interval(0.02, 0.005, 0.03), condition="as published"),
+        Claim("a", 1.0, Interval(-0.02, -0.03, -0.01), condition="plain regions"),
+        Claim("a", 1.0, Interval(0, -0.01, 0.02), condition="equally tuned", protocol="cross-pairs"),
+    ]
+    rows, table = main_verdicts(found, rehearsal=False)
+    assert [row["note"] for row in rows] == list(table["verdict"]) == ["contradicted", "supported"]
+    assert list(table[CHANGES]) == ["inconclusive (equally tuned, cross-pairs)", ""]
+    _, table = every_verdict(found, rehearsal=False)
+    assert list(table["paper's effect in our interval"]) == ["no", "no", "yes", "yes"]
+    assert table.loc["a [equally tuned, cross-pairs]", "smallest effect that would show"] == "1.43"
 
 
 def test_the_rank_correlation_is_spearmans():

@@ -5,17 +5,19 @@ from itertools import combinations
 import numpy as np
 import pytest
 import reference
+import stored_model
 import torch
 from plain_network import PlainNetwork
 from pytest import approx
 from scipy import ndimage
+from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
 import fvlib
 from fvlib.cache import caching, digest
-from fvlib.learning import training
-from fvlib.learning.inference import example_scores, vein_maps
+from fvlib.learning import fitting, training
+from fvlib.learning.inference import enhance, example_scores, log_odds, vein_maps
 from fvlib.learning.labels import BACKGROUND, UNLABELLED, VEIN, draw_examples, unanimous_labels
 from fvlib.learning.model import PSVM, Model, Network, Provenance, load_model, save_model
 from fvlib.learning.networks import VeinNetwork, build, mean_softmax
@@ -24,6 +26,8 @@ from fvlib.learning.psvm import fit_psvm
 from fvlib.learning.sequences import direction_angles, direction_sequences, patch_view, sequence_offsets
 from fvlib.learning.threshold import search_threshold
 from fvlib.learning.training import Schedule, train_cnn, train_directions
+from fvlib.settings import Settings
+from fvlib.storage import save_arrays
 
 
 def untrained(recurrent, angle=0, length=1):
@@ -130,6 +134,7 @@ def test_the_step_loss_takes_each_labelled_pixel_of_a_sequence():
     losses = [-np.log(vein[p] if examples.maps[p] else 1 - vein[p]) for p in pixels if examples.maps[p] >= 0]
     assert not network.recurrent and len(losses) < len(pixels)
     assert network.history["validation_loss"].min() == approx(np.mean(losses), rel=1e-4)
+    assert network.kept("step_accuracy") == approx(np.mean(np.array(losses) < np.log(2)), abs=1e-3)
 
 
 def test_directions_side_by_side_learn_as_each_does_alone(monkeypatch):
@@ -172,6 +177,37 @@ def test_training_stops_when_validation_worsens_and_keeps_the_best():
     vein = example_scores([network], opposite)[0]
     loss = -np.log(np.where(opposite.labels, vein, 1 - vein)).mean()
     assert loss == approx(network.history["validation_loss"].min(), rel=1e-4)
+
+
+def test_the_paper_profile_has_a_label_at_each_step_and_takes_every_step():
+    schedule = fitting.schedule(Settings())
+    assert (schedule.steps, schedule.every_step, schedule.stop_early) == (10_000, True, False)
+    train = dark_spots(0)
+    opposite, short = (
+        replace(train, maps=abs(train.maps - 1) % 2),
+        replace(schedule, steps=12, validate_every=2),
+    )
+    arguments = untrained(False), direction_sequences(1, 3), train, opposite
+    (whole,), (stopped,) = (train_directions(*arguments, replace(short, stop_early=s)) for s in (False, True))
+    assert len(stopped.history["loss"]) < len(whole.history["loss"]) == 12
+    assert stopped.kept("step") == whole.kept("step") < 12
+
+
+def test_a_direction_learns_the_same_whatever_its_place_among_the_others():
+    cnn, sequences = untrained(False), direction_sequences(2, 3)
+    both, (alone,) = (
+        train_directions(cnn, these, dark_spots(0), dark_spots(1), Schedule(2, 2, 0))
+        for these in (sequences, sequences[1:])
+    )
+    assert abs(both[1].weights["lstm.input.weight"] - alone.weights["lstm.input.weight"]).mean() < 1e-5
+    assert abs(both[0].weights["lstm.input.weight"] - alone.weights["lstm.input.weight"]).mean() > 1e-2
+
+
+def test_log_odds_rank_the_pixels_whose_probability_is_1():
+    network, images = untrained(False), dark_spots(0).images
+    assert expit(log_odds(network, images)) == approx(vein_maps([network], images)[0], abs=1e-5)
+    sure = replace(network, weights=network.weights | {"output.bias": np.float32([0, 40])})
+    assert (vein_maps([sure], images) == 1).all() and np.ptp(log_odds(sure, images)) > 0.1
 
 
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
@@ -243,3 +279,22 @@ def test_a_saved_model_comes_back_whole_or_not_at_all(tmp_path):
         (tmp_path / "model.json").write_text(json.dumps(description | change))
         with pytest.raises(fvlib.InputError, match=message):
             load_model(tmp_path)
+
+
+def test_a_model_stored_by_0_4_1_gives_the_maps_that_it_gave_then(tmp_path):
+    description = {
+        "format_version": 1,
+        "weights_digest": "e12088d710b3c9b7a4125c7445bcefc9",
+        "psvm": {"coefficients": [5.0, 3.0], "intercept": -4.0, "w": -2.5, "gamma": 0.25},
+        "threshold": 140,
+        "trained_on": {"dataset": "scans", "roi": "traced", "pictures": ["abc"]},
+    }
+    (tmp_path / "model.json").write_text(json.dumps(description))
+    save_arrays(tmp_path / "weights.safetensors", stored_model.arrays())
+    model, _ = load_model(tmp_path)
+    cnn, joined = (
+        enhance(*parts, stored_model.IMAGE)[0, ::6, ::7].ravel().tolist()
+        for parts in (([model.cnn], None), (model.lstms, model.psvm))
+    )
+    assert cnn == [255, 251, 254, 253, 252, 247, 255, 255, 255, 255, 255, 255]
+    assert joined == [23, 205, 11, 34, 30, 101, 9, 52, 5, 33, 23, 8]

@@ -5,7 +5,8 @@ import pytest
 
 import fvlib
 from fvlib import stages, tuning
-from fvlib.methods import get_method
+from fvlib.learning.model import load_model
+from fvlib.methods import get_method, qin2019
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES
 
@@ -91,13 +92,24 @@ def test_a_faulty_method_is_named(command, scanned, name, message):
 
 def test_baselines_are_tuned_with_equal_budgets_from_their_defaults(scanned):
     rois = stages.regions(stages.Study(fvlib.load_dataset(scanned), Settings()), "validation")
-    assert {len(set(tuning.candidates(b, m))) for b in BASELINES for m in tuning.RANGES} == {27}
+    assert {len(set(tuning.candidates(b, m))) for b in qin2019.NAMES for m in tuning.RANGES} == {27}
     for name in BASELINES:
         codes = [
             stages.encode(c.method(Settings()), rois).codes for c in tuning.candidates(name, "hamming")[::3]
         ]
         assert (codes[0] == stages.encode(get_method(name, Settings()), rois).codes).all()
         assert len({each.tobytes() for each in codes}) == 9, name
+
+
+def test_the_learned_methods_are_tuned_likewise(scanned, run_folder):
+    rois = stages.regions(stages.Study(fvlib.load_dataset(scanned), Settings()), "validation").take([0, 1])
+    model, _ = load_model(run_folder)
+    for name in qin2019.FITS:
+        trials = tuning.candidates(name, "hamming")[::3]
+        codes = [stages.encode(trial.method(Settings()), rois, model).codes for trial in trials]
+        assert (codes[0] == stages.encode(get_method(name, Settings()), rois, model).codes).all()
+        assert len({each.tobytes() for each in codes}) == 9, name
+        assert [each[rois.masks].mean() for each in codes[1:3]] == pytest.approx([0.3, 0.5], abs=0.01)
 
 
 def test_tuning_picks_the_lowest_validation_error(scanned):

@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from itertools import product
 
 import nbformat
 import pandas as pd
@@ -16,9 +18,11 @@ from fvlib import load_dataset
 from fvlib.commands.lab import private_copies
 from fvlib.commands.reproduce import notebooks, reproduce
 from fvlib.errors import InputError
+from fvlib.learning.model import Network
 from fvlib.methods import LABELS, qin2019
 from fvlib.report.folder import read_record, write_record
 from fvlib.report.run import open_run
+from fvlib.storage import load_arrays
 
 
 def test_every_figure_and_table_is_written(run_folder):
@@ -83,12 +87,39 @@ def test_every_eer_has_an_interval_round_it(run_folder):
 
 def test_a_rehearsal_judges_only_what_needs_no_training(run_folder):
     verdicts = pd.read_csv(run_folder / "tables/verdicts_claims.csv", index_col=0)
-    trained = verdicts.index.str.contains("CNN|encoding|K of|directions|fusion|SVM")
+    trained = verdicts.index.str.contains("CNN|encoding|whole method|K of|directions|fusion|SVM")
     assert (verdicts["verdict"] == "not assessed").tolist() == trained.tolist() and not trained.all()
     assert verdicts.loc["2019: the SCNN-LSTM beats the CNN", "effect (paper)"] == "0.43"
     seeds = pd.read_csv(run_folder / "tables/verdicts_seeds.csv", index_col=0)
     expected = seeds[["seed 0 EER %", "seed 1 EER %"]].std(axis=1)
     assert list(seeds["standard deviation over seeds"]) == approx(list(expected), abs=0.02)
+
+
+def test_every_network_is_trained_for_each_seed_and_the_mean_is_judged(run_folder):
+    networks = [Network.from_arrays(load_arrays(path)) for path in run_folder.glob("cache/training-*")]
+    kinds = Counter((n.recurrent, n.offsets.tobytes(), len(n.history["loss"])) for n in networks)
+    assert len(kinds) > 10 and all(count % 2 == 0 for count in kinds.values())
+    eers = pd.read_csv(run_folder / "results.csv").query("metric == 'eer' and protocol == 'two-session'")
+    means = eers.query("table in ('seeds', 'as_published')").pivot_table("value", "method", "table").dropna()
+    assert len(means) == 3 and list(means["as_published"]) == approx(list(means["seeds"]))
+
+
+def test_the_2019_claims_are_judged_under_three_conditions_and_two_protocols(run_folder):
+    results = pd.read_csv(run_folder / "results.csv").query("paper == 'verdicts'")
+    tables = {"as set": "as_published", "equally tuned": "equally_tuned", "plain regions": "plain_regions"}
+    effects = results.query("table == 'conditions' and variant == '2019: the SCNN-LSTM beats the CNN'")
+    effects = effects.query("metric == 'effect'").set_index(["subset", "protocol"])["value"]
+    assert set(effects.index) == set(product(tables, ("two-session", "cross-pairs")))
+    eers = results.query("table in @tables.values()").set_index(["table", "protocol", "method"])["value"]
+    for (condition, protocol), effect in effects.items():
+        these = eers.sort_index()[tables[condition], protocol]
+        assert len(these) == 10 and effect == approx(these["cnn"] - these["scnn-lstm-unsupervised"], abs=1e-4)
+
+
+def test_fingers_with_no_true_masks_skip_the_last_notebook(run_folder):
+    assert (
+        "13_true_veins, all of it: only synthetic and chase" in (run_folder / "tables/skipped.md").read_text()
+    )
 
 
 def test_the_page_holds_everything_offline_with_the_verdicts_first(run_folder):

@@ -1,6 +1,7 @@
 """`fvlib fetch`: an open database, file by file, each checked against its SHA-256."""
 
 import logging
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,10 @@ def fetch(name: str, source: str | None) -> dict[str, Any]:
     pooch.get_logger().setLevel(logging.WARNING)
 
     def one(path: str) -> bool:
-        return _retrieve(f"{base}/{quote(path)}", chosen.folder / path, checksums[path])
+        new = _retrieve(f"{base}/{quote(path)}", chosen.folder / path, checksums[path])
+        if path.endswith(".zip"):  # each time, which mends a damaged copy of what it holds
+            shutil.unpack_archive(chosen.folder / path, chosen.folder)
+        return new
 
     downloaded = 0
     with ThreadPoolExecutor(CONNECTIONS) as pool, progress(name, len(checksums)) as bar:
@@ -48,9 +52,8 @@ def fetch(name: str, source: str | None) -> dict[str, Any]:
 
 def summary(result: dict[str, Any]) -> str:
     return (
-        "{files} files verified, {downloaded} of them newly downloaded, in {folder}\n"
-        "Next: fvlib evaluate {name}"
-    ).format(**result)
+        "{files} files verified, {downloaded} of them newly downloaded, in {folder}\nNext: {first_use} {name}"
+    ).format(**result, first_use=OPEN_SETS[result["name"]].first_use)
 
 
 def _retrieve(url: str, target: Path, checksum: str) -> bool:

@@ -32,8 +32,9 @@ OUTPUTS = {
     "beyond": "10_beyond_the_papers",
     "verdicts": "11_verdicts",
     "own": "12_your_own_method",
+    "truth": "13_true_veins",
 }
-HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods", "verdicts_claims")
+HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods", "verdicts_claims", "truth_scores")
 
 
 def notebooks() -> list[Path]:
@@ -59,6 +60,8 @@ def reproduce(
     profile = profile or default_profile(dataset == "synthetic")
     study, folder, record = prepare_folder(dataset, profile, out, changes, resume=False)
     chosen = [path for path in notebooks() if not paper or int(path.stem[:2]) in PAPER_NOTEBOOKS[paper]]
+    if paper and study.data.retinas:
+        raise InputError("the papers' notebooks need fingers, and these are retinas; leave --paper out")
     _clear(folder, record, [path.stem for path in chosen])
 
     (folder / "notebooks").mkdir(exist_ok=True)

@@ -30,16 +30,25 @@ class Sample:
     mask: Path | None = None
     hand: str = ""  # left or right, where the dataset knows
     digit: str = ""  # one of DIGITS, likewise
+    markings: tuple[Path, ...] = ()  # the vessels as people marked them, one file for each observer
 
     def read(self) -> FloatArray:
         return read_image(self.source) if isinstance(self.source, Path) else render(self.source).image
 
     def read_mask(self) -> BoolArray | None:
         """The finger mask that a manifest gave, if any."""
-        if self.mask is None:
-            return None
-        grey = read_image(self.mask)
-        return grey > grey.max() / 2  # masks are saved as 0/1 as often as 0/255
+        return None if self.mask is None else _read_binary(self.mask)
+
+    def read_vessels(self) -> list[BoolArray]:
+        """Where the vessels truly are: the generator's own mask, or each observer's marking."""
+        if isinstance(self.source, Capture):
+            return [render(self.source).vein_mask]
+        return list(map(_read_binary, self.markings))
+
+
+def _read_binary(path: Path) -> BoolArray:
+    grey = read_image(path)
+    return grey > grey.max() / 2  # masks are saved as 0/1 as often as 0/255
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,11 @@ class Dataset:
     def synthetic(self) -> bool:
         return self.layout == "synthetic"
 
+    @property
+    def retinas(self) -> bool:
+        """Whether it shows eyes. Each then stands for a finger."""
+        return self.layout == "chase"
+
 
 def finger_type(description: str) -> tuple[str, str]:
     """The hand and the digit that a text such as `L_Fore` or `right index` names. Either may be empty."""
@@ -86,7 +100,8 @@ def fingers_of(samples: Sequence[Sample]) -> list[str]:
 
 
 def files_of(samples: Sequence[Sample]) -> list[Path]:
-    return [file for sample in samples for file in (sample.source, sample.mask) if isinstance(file, Path)]
+    named = (file for sample in samples for file in (sample.source, sample.mask, *sample.markings))
+    return [file for file in named if isinstance(file, Path)]
 
 
 def finger_numbers(samples: Sequence[Sample]) -> IntArray:

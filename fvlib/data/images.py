@@ -13,10 +13,11 @@ SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff"}
 MAX_PIXELS = 50_000_000
 
 
-def read_image(path: str | Path) -> FloatArray:
+def read_image(path: str | Path, green: bool = False) -> FloatArray:
     """Read a BMP, JPEG, PNG, PGM or TIFF file as upright 2-D float32 grey values in [0, 1].
 
     A 16-bit file whose values all fit in 12 bits is taken to come from a 12-bit sensor.
+    With `green`, a colour image gives its green channel in place of its brightness.
 
     Raises
     ------
@@ -28,7 +29,7 @@ def read_image(path: str | Path) -> FloatArray:
             if file.width * file.height > MAX_PIXELS:
                 raise InputError(f"{file.width} × {file.height} is over 50 megapixels; shrink it")
             ImageOps.exif_transpose(file, in_place=True)
-            return _grey(file)
+            return _grey(file.convert("RGB").getchannel("G") if green else file)
     except Image.UnidentifiedImageError:
         reason = "it is empty, or not a BMP, JPEG, PNG, PGM or TIFF image"
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, printable, visits
 from fvlib.data.images import SUFFIXES
 from fvlib.data.known_layouts import LAYOUTS, Layout
+from fvlib.data.retinas import load_retinas
 from fvlib.errors import InputError
 
 WHOLE_DATABASE = 400  # images that fit a layout: too many for chance, whatever else the tree holds
@@ -22,6 +23,8 @@ def load_folder(folder: Path) -> Dataset:
     files = {printable(path.relative_to(folder).as_posix()): path for path in _image_files(folder)}
     if not files:
         raise InputError(f"no images ({' '.join(sorted(SUFFIXES))}) under {folder}; check the path")
+    if retinas := load_retinas(files):
+        return retinas
     for layout in LAYOUTS:
         if samples := _known_samples(layout, files):
             return _known_dataset(layout, samples, len(files))

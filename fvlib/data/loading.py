@@ -33,7 +33,8 @@ def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
         data = load_manifest(path)
     else:
         raise InputError(
-            f"there is no dataset {str(source)!r}; give synthetic, nupt, fvrt, a folder or a CSV manifest"
+            f"there is no dataset {str(source)!r}; "
+            f"give synthetic, {', '.join(OPEN_SETS)}, a folder or a CSV manifest"
         )
     return replace(data, name=printable(data.name), cropped=cropped or data.cropped)
 

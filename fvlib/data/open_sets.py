@@ -16,6 +16,7 @@ class OpenSet:
     commit: str
     terms: str
     citation: str
+    first_use: str = "fvlib evaluate"
 
     @property
     def url(self) -> str:
@@ -45,6 +46,14 @@ OPEN_SETS = {
         "b7680a864694c52bedd7e68bd35f77b55e5ec9ec",
         "For study and research only.",
         "The GitHub repository bmxbmx3/finger_vein_recognition",
+    ),
+    "chase": OpenSet(
+        "chase",
+        "HaoShilong0118/Dataset",
+        "858b87db4f1c7fd181e11d8391835cf2b1d20fbb",
+        "CC BY 4.0, Kingston University London. This is a copy of its CHASE_DB1.",
+        "Fraz et al., IEEE Transactions on Biomedical Engineering 59, 2012",
+        first_use="fvlib reproduce --dataset",
     ),
 }
 

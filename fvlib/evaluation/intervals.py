@@ -1,16 +1,16 @@
-"""95% intervals on equal error rates, by a bootstrap over subjects.
+"""95% intervals on equal error rates and their differences, by a bootstrap over subjects.
 
 Scores that share a subject are not independent, so each replicate gives every subject a random weight
 (Rubin's Bayesian bootstrap). A score counts with its subject's weight or, between two, with their product.
 The weights follow from the subject's name, so any two estimates on the same subjects are paired.
 
 Percentiles of the replicates cover too seldom when errors are few, and have no width when there are none.
-So their variance sets an effective number of trials for a binomial interval, as in surveys.
+So their variance sets an effective number of trials for Clopper and Pearson's interval, as in surveys.
 """
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numba
@@ -18,6 +18,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from fvlib.arrays import FloatArray, IntArray
+from fvlib.data.dataset import Sample
 from fvlib.evaluation.rates import LARGEST, eer
 from fvlib.evaluation.scores import Scores
 
@@ -36,11 +37,12 @@ class Interval:
 
 @dataclass(frozen=True)
 class Estimate(Interval):
-    """An EER as a fraction, its 95% interval, and the bootstrap that it rests on."""
+    """An EER or another share, as a fraction, its 95% interval, and the bootstrap that it rests on."""
 
     replicates: FloatArray
     subjects: int
     probes: int
+    step: float  # what one genuine score is worth; 0 for a share that counts no errors
 
 
 def estimate_eer(scores: Scores) -> Estimate:
@@ -48,13 +50,13 @@ def estimate_eer(scores: Scores) -> Estimate:
     value = eer(scores.genuine, scores.impostor)
     thresholds = _thresholds(scores.genuine)
     if scores.samples:
-        names, subject = np.unique([s.subject or s.finger for s in scores.samples], return_inverse=True)
+        names, subject = _subjects(scores.samples)
         subjects = len(np.unique(subject[scores.genuine_pairs]))
         probes = len(np.unique(scores.genuine_pairs[:, 1]))
     else:
-        names, subject = np.arange(2 * GROUPS).astype(str), np.arange(2 * GROUPS)
+        names, subject = list(map(str, range(2 * GROUPS))), np.arange(2 * GROUPS)
         subjects, probes = min(GROUPS, len(scores.genuine)), len(scores.genuine)
-    weights, subject = np.stack([_weights(name) for name in names.tolist()]), subject.astype(np.int32)
+    weights, subject = np.stack([_weights(name) for name in names]), subject.astype(np.int32)
     accepted = []
     for genuine in (True, False):
         counts = np.zeros((len(thresholds) + 1, REPLICATES))
@@ -69,55 +71,88 @@ def estimate_eer(scores: Scores) -> Estimate:
                 weights,
             )
         accepted.append(counts.cumsum(axis=0)[:-1] / counts.sum(axis=0))
-    return _with_interval(value, _crossings(accepted[1], 1 - accepted[0]), subjects, probes)
+    replicates = _crossings(accepted[1], 1 - accepted[0])
+    return _with_interval(value, replicates, subjects, probes, step=1 / len(scores.genuine))
 
 
 def resampled_unit(scores: Scores) -> str:
     return "scores" if not scores.samples else "subjects" if scores.samples[0].subject else "fingers"
 
 
+def estimate_mean(values: FloatArray, samples: Sequence[Sample]) -> Estimate:
+    """The mean of one share an image, such as Dice's, with Student's interval over subjects."""
+    names, subject = _subjects(samples)
+    weights = np.stack([_weights(name) for name in names]).astype(np.float64)
+    replicates = np.bincount(subject, values) @ weights / (np.bincount(subject) @ weights)
+    return _with_interval(float(np.mean(values)), replicates, len(names), len(samples), step=0)
+
+
 def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
-    """The mean of EERs that were measured on the same subjects, or on parts of them."""
+    """The mean of estimates that were made on the same subjects, or on parts of them."""
+    value = float(np.mean([each.value for each in estimates]))
     replicates = np.mean([each.replicates for each in estimates], axis=0)
     subjects, probes = (max(getattr(each, name) for each in estimates) for name in ("subjects", "probes"))
-    return _with_interval(float(np.mean([each.value for each in estimates])), replicates, subjects, probes)
+    return _with_interval(value, replicates, subjects, probes, min(each.step for each in estimates))
+
+
+def complement(share: Estimate) -> Estimate:
+    """1 − share, which turns a score into an error."""
+    low, high = 1 - share.high, 1 - share.low
+    return replace(share, value=1 - share.value, low=low, high=high, replicates=1 - share.replicates)
 
 
 def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interval:
-    """first − second, from the two intervals and the replicates' correlation (Newcombe's method)."""
-    first, second = (
-        _with_interval(e.value, e.replicates, e.subjects, e.probes, tail) for e in (first, second)
-    )
-    a, b = (each.replicates - each.replicates.mean() for each in (first, second))
-    correlation = a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-12)
+    """first − second, with Student's interval from the differences of their replicates.
 
-    def reach(one: float, other: float) -> float:
-        least = 1 / min(first.probes, second.probes)  # methods that agree so far may differ on the next probe
-        return float(np.sqrt(max(least**2, one**2 + other**2 - 2 * correlation * one * other)))
+    Whatever the two have in common cancels in each replicate, so like methods get a narrow interval.
+    """
+    gap, subjects = first.value - second.value, min(first.subjects, second.subjects)
+    if subjects < 2:
+        return Interval(gap, -1, 1)
+    student = -stdtrit(subjects - 1, tail)
+    reach = student * np.sqrt(_variance(first.replicates - second.replicates, subjects))
+    # Rates move in steps, so methods that agree so far may still differ by the rounding of two of them.
+    rounding = student * max(first.step, second.step) / np.sqrt(6)
+    # A wider gap than the one seen would mean more errors, and more errors vary more.
+    growth = np.sqrt(1 + reach / max(first.value + second.value, 1e-12))
+    inwards, outwards = max(reach, rounding), np.hypot(growth * reach, rounding)
+    down, up = outwards if gap < 0 else inwards, outwards if gap > 0 else inwards
+    return Interval(gap, float(max(gap - down, -1)), float(min(gap + up, 1)))
 
-    gap = first.value - second.value
-    down = reach(first.value - first.low, second.high - second.value)
-    return Interval(gap, gap - down, gap + reach(first.high - first.value, second.value - second.low))
+
+def _variance(replicates: FloatArray, subjects: int) -> float:
+    """The Bayesian bootstrap's variance, which is too small for few subjects, made unbiased."""
+    return float(replicates.var() * (subjects + 1) / (subjects - 1))
 
 
-def _with_interval(
-    value: float, replicates: FloatArray, subjects: int, probes: int, tail: float = TAIL
-) -> Estimate:
+def _with_interval(value: float, replicates: FloatArray, subjects: int, probes: int, step: float) -> Estimate:
     if subjects < 2:  # nothing is known of how subjects differ
-        return Estimate(value, 0, 1, replicates, subjects, probes)
-    variance = replicates.var() * (subjects + 1) / (subjects - 1)
-    few_subjects = (ndtri(tail) / stdtrit(subjects - 1, tail)) ** 2
-    spread = value * (1 - value)
+        low, high = 0.0, 1.0
+    elif step:
+        low, high = _binomial_limits(value, _variance(replicates, subjects), subjects, probes)
+    else:
+        reach = -stdtrit(subjects - 1, TAIL) * np.sqrt(_variance(replicates, subjects))
+        low, high = max(value - reach, 0), min(value + reach, 1)
+    return Estimate(value, low, high, replicates, subjects, probes, step)
+
+
+def _binomial_limits(rate: float, variance: float, subjects: int, probes: int) -> tuple[float, float]:
+    few_subjects = (ndtri(TAIL) / stdtrit(subjects - 1, TAIL)) ** 2
+    spread = rate * (1 - rate)
     trials = few_subjects * (spread / variance if min(spread, variance) > 1e-14 else probes)
-    errors = value * trials
-    low = betaincinv(errors + 0.5, trials - errors + 0.5, tail)
-    high = betaincinv(errors + 0.5, trials - errors + 0.5, 1 - tail)
+    errors = rate * trials
+    low = betaincinv(errors, trials - errors + 1, TAIL) if errors > 0 else 0
+    high = betaincinv(errors + 1, trials - errors, 1 - TAIL) if errors < trials else 1
     # The bootstrap knows only the errors that it has seen. A rate that these probes could all have missed
     # cannot be ruled out either.
-    unseen = 1 - tail ** (1 / (few_subjects * probes))
-    return Estimate(
-        value, float(min(low, value)), float(max(high, value, unseen)), replicates, subjects, probes
-    )
+    unseen = 1 - TAIL ** (1 / (few_subjects * probes))
+    return float(min(low, rate)), float(max(high, rate, unseen))
+
+
+def _subjects(samples: Sequence[Sample]) -> tuple[list[str], IntArray]:
+    """The subjects' names, or the fingers' where those are unknown, and each sample's place among them."""
+    names, places = np.unique([s.subject or s.finger for s in samples], return_inverse=True)
+    return names.tolist(), places
 
 
 @lru_cache(maxsize=4096)

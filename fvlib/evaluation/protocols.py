@@ -51,9 +51,9 @@ def protocol_scores(
     return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
 
 
-def paper_protocol(samples: Sequence[Sample]) -> str:
-    """The 2019 paper's protocol across sessions, if the samples allow it."""
-    return "all-pairs" if protocol_obstacle("two-session", samples) else "two-session"
+def verdict_protocols(samples: Sequence[Sample]) -> tuple[str, ...]:
+    """The 2019 paper's protocol across sessions and the one with more scores, if the samples allow them."""
+    return ("all-pairs",) if protocol_obstacle("two-session", samples) else ACROSS_SESSIONS
 
 
 def strictest_protocol(samples: Sequence[Sample]) -> str:

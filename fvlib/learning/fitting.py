@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fvlib.arrays import IntArray
 from fvlib.data.dataset import fingers_of
 from fvlib.learning.inference import enhance, example_scores
 from fvlib.learning.labels import PER_CLASS, Examples, draw_examples, label_regions
@@ -29,7 +30,9 @@ def examples(train: Regions, validation: Regions, settings: Settings) -> tuple[E
 
 
 def schedule(settings: Settings) -> Schedule:
-    return Schedule(settings.steps, settings.validate_every, settings.seed, settings.step_loss)
+    return Schedule(
+        settings.steps, settings.validate_every, settings.seed, settings.step_loss, settings.stop_early
+    )
 
 
 def fit_cnn(train: Regions, validation: Regions, settings: Settings) -> Model:
@@ -60,13 +63,15 @@ def threshold_regions(train: Regions, settings: Settings) -> Regions:
 
 
 def threshold_search(model: Model, train: Regions, settings: Settings) -> ThresholdSearch:
-    """The search matches by eq. 17, as the paper's does, whichever matcher scores the test."""
     chosen = threshold_regions(train, settings)
+    return search_among(enhance(model.lstms, model.psvm, chosen.images), chosen, settings)
+
+
+def search_among(levels: IntArray, regions: Regions, settings: Settings) -> ThresholdSearch:
+    """The search on these regions' maps. It matches by eq. 17, whichever matcher scores the test."""
     rows, columns = eq_17_settings(settings).max_shift or PAPER_SHIFT
-    levels = enhance(model.lstms, model.psvm, chosen.images)
-    return search_threshold(
-        levels, chosen.masks, [sample.finger for sample in chosen.samples], (rows, columns)
-    )
+    fingers = [sample.finger for sample in regions.samples]
+    return search_threshold(levels, regions.masks, fingers, (rows, columns))
 
 
 def fit_supervised(train: Regions, validation: Regions, settings: Settings) -> Model:

@@ -7,10 +7,10 @@ import numpy as np
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.errors import InputError
 from fvlib.tiles import by_images
-from fvlib.veins.baselines import BASELINES, segment
+from fvlib.veins.baselines import BASELINES, detect_unscaled, paper_areas
 
 VEIN, BACKGROUND, UNLABELLED = 1, 0, -1
-PER_IMAGE = 80  # of each class
+PER_IMAGE = 80  # of each class, in a region of the paper's size; a larger image gives more
 PER_CLASS = 50_000
 
 
@@ -43,17 +43,16 @@ def label_regions(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
 
 
 def _labels(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
-    return unanimous_labels(
-        np.mean([segment(images, name, masks) for name in BASELINES], axis=0), masks, votes
-    )
+    codes = [detect_unscaled(images, masks, name)[1] for name in BASELINES]
+    return unanimous_labels(np.mean(codes, axis=0), masks, votes)
 
 
 def draw_examples(images: FloatArray, labels: IntArray, per_class: int, rng: np.random.Generator) -> Examples:
     """Up to 80 vein pixels an image and as many background ones, then at most `per_class` of each in all."""
-    pairs = []
+    pairs, per_image = [], round(PER_IMAGE * max(1, paper_areas(labels)))
     for index, image_labels in enumerate(labels):
         classes = [np.flatnonzero(image_labels == label) for label in (BACKGROUND, VEIN)]
-        count = min(PER_IMAGE, *map(len, classes))
+        count = min(per_image, *map(len, classes))
         pairs.append(index * image_labels.size + np.stack([rng.permutation(c)[:count] for c in classes], 1))
     # The classes alternate, so any prefix is balanced.
     pixels = rng.permutation(np.concatenate(pairs))[:per_class].ravel()

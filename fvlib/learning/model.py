@@ -22,11 +22,15 @@ class Network:
 
     weights: Arrays
     offsets: IntArray
-    history: Arrays  # loss at each step; step, validation_loss and accuracy at each validation
+    history: Arrays  # loss at each step; step, validation_loss and the accuracies at each validation
 
     @property
     def recurrent(self) -> bool:
         return any(name.startswith("lstm.") for name in self.weights)
+
+    def kept(self, name: str) -> float:
+        """A validation's figure, such as its `step`, for the weights that were kept."""
+        return float(self.history[name][self.history["validation_loss"].argmin()])
 
     def to_arrays(self) -> Arrays:
         return nest(weights=self.weights, history=self.history) | {"offsets": self.offsets}

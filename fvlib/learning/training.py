@@ -1,6 +1,6 @@
-"""Training the networks: seeded, stopped early, and resumable."""
+"""Training the networks: seeded, validated along the way, and resumable."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from threading import Event
@@ -30,12 +30,14 @@ class Schedule:
     steps: int
     validate_every: int
     seed: int
-    every_step: bool = False  # whether the loss takes each labelled step, or the centre's label
+    every_step: bool = True  # whether the loss takes each labelled step, or the centre's label
+    stop_early: bool = False  # once the validation loss no longer falls
 
 
 @dataclass(frozen=True)
 class _Job:
-    label: str
+    """All that a network's weights depend on."""
+
     recurrent: bool
     start: Arrays
     offsets: IntArray
@@ -45,9 +47,9 @@ class _Job:
 
 
 def train_cnn(train: Examples, validation: Examples, schedule: Schedule) -> Network:
-    """The CNN baseline, which classifies the centre of one patch."""
-    one_step = replace(schedule, every_step=False)  # the two losses are then the same
-    return _train_all([_Job("CNN", False, {}, sequence_offsets(0, 1), train, validation, one_step)])[0]
+    """The CNN baseline, which classifies the centre of one patch. It always stops early."""
+    own = replace(schedule, every_step=True, stop_early=True)  # with one step, the two losses are the same
+    return _train_all({"CNN": _Job(False, {}, sequence_offsets(0, 1), train, validation, own)})[0]
 
 
 def train_directions(
@@ -66,22 +68,23 @@ def train_directions(
     start = {name: value for name, value in cnn.weights.items() if name.startswith("cnn.")}
     kind = "SCNN-LSTM" if recurrent else "Averaged CNN"
     return _train_all(
-        [
-            _Job(f"{kind} {number}, K={len(offsets)}", recurrent, start, offsets, train, validation, schedule)
+        {
+            f"{kind} {number}, K={len(offsets)}": _Job(recurrent, start, offsets, train, validation, schedule)
             for number, offsets in enumerate(sequences, start=1)
-        ]
+        }
     )
 
 
-def _train_all(jobs: Sequence[_Job]) -> tuple[Network, ...]:
+def _train_all(jobs: Mapping[str, _Job]) -> tuple[Network, ...]:
+    """The keys name the progress bars."""
     abandoned = Event()  # an interrupt reaches only this thread
     try:
-        return tuple(torch_map(lambda job: _train(job, abandoned), jobs))
+        return tuple(torch_map(lambda label: _train(jobs[label], label, abandoned), list(jobs)))
     finally:
         abandoned.set()
 
 
-def _train(job: _Job, abandoned: Event) -> Network:
+def _train(job: _Job, label: str, abandoned: Event) -> Network:
     """Each stretch between validations has its own seed, so a resumed run repeats an unbroken one exactly."""
     checkpoint, schedule = cache_path("training", job), job.schedule
     saved = recall(checkpoint)
@@ -97,7 +100,7 @@ def _train(job: _Job, abandoned: Event) -> Network:
     else:
         best, history = module.weights(), _validated({}, [], module, validation_patches, job)
 
-    with progress(job.label, schedule.steps, len(history["loss"])) as bar:
+    with progress(label, schedule.steps, len(history["loss"])) as bar:
         while not _finished(history, schedule):
             done, losses = len(history["loss"]), []
             rng = np.random.default_rng(_seed(job, done))
@@ -121,13 +124,17 @@ def _train(job: _Job, abandoned: Event) -> Network:
 
 
 def _seed(job: _Job, step: int | None) -> int:
-    return int(digest(job.label, job.schedule.seed, step)[:15], 16)
+    return int(digest(job.schedule.seed, job.recurrent, job.offsets.tolist(), step)[:15], 16)
+
+
+def _step_labels(examples: Examples, centres: IntArray, offsets: IntArray) -> IntArray:
+    """The paper's label sequences, as (steps, centres)."""
+    return examples.maps[sequence_pixels(centres, offsets, examples.maps.shape[1:])].T
 
 
 def _loss(steps: torch.Tensor, examples: Examples, centres: IntArray, job: _Job) -> torch.Tensor:
     if job.schedule.every_step:
-        pixels = sequence_pixels(centres, job.offsets, examples.maps.shape[1:])
-        answers, labels = steps.flatten(0, 1), examples.maps[pixels].T.ravel()
+        answers, labels = steps.flatten(0, 1), _step_labels(examples, centres, job.offsets).ravel()
     else:
         answers, labels = mean_softmax(steps), examples.maps[tuple(centres.T)]
     return nll_loss(answers, torch.tensor(labels, device=steps.device).long(), ignore_index=UNLABELLED)
@@ -140,11 +147,14 @@ def _validated(
     centres = job.validation.centres[:WATCHED]
     with torch.no_grad():
         steps = module(patches, centres, job.offsets)
+    labels = _step_labels(job.validation, centres, job.offsets)
+    right = steps.argmax(-1).cpu().numpy() == labels
     news: dict[str, list[float]] = {
         "loss": losses,
         "step": [len(history.get("loss", ())) + len(losses)],
         "validation_loss": [_loss(steps, job.validation, centres, job).item()],
         "accuracy": [np.mean(mean_softmax(steps).argmax(1).cpu().numpy() == job.validation.labels[:WATCHED])],
+        "step_accuracy": [right[labels != UNLABELLED].mean()],
     }
     return {name: np.append(history.get(name, []), values) for name, values in news.items()}
 
@@ -154,7 +164,8 @@ def _since_best(history: Arrays) -> int:
 
 
 def _finished(history: Arrays, schedule: Schedule) -> bool:
-    return len(history["loss"]) >= schedule.steps or _since_best(history) >= PATIENCE
+    converged = schedule.stop_early and _since_best(history) >= PATIENCE
+    return converged or len(history["loss"]) >= schedule.steps
 
 
 def _optimiser_arrays(optimiser: torch.optim.Adam) -> Arrays:

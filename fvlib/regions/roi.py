@@ -116,6 +116,17 @@ def extract_roi(
     return Region(region, inside, certainty)
 
 
+def marks_in_region(
+    image: FloatArray, marks: BoolArray, roi: str, cropped: bool, vertical: bool
+) -> BoolArray:
+    """Marked pixels of an image, carried to where they lie in its region of the paper's size."""
+    recipe, (grey, turns) = ROIS[roi], _horizontal(image, vertical)
+    cover = np.ascontiguousarray(np.rot90(marks, turns), np.float32)
+    if cropped:
+        return resize(cover, PAPER_SHAPE) > 0.5
+    return align(cover, recipe.outline(grey), recipe.margin, PAPER_SHAPE)[0] > 0.5
+
+
 def _horizontal(grey: FloatArray, vertical: bool | None, cropped: bool = False) -> tuple[FloatArray, int]:
     if grey[0, 0] == grey[len(grey) // 2, grey.shape[1] // 2] and np.ptp(grey) == 0:
         raise AcquisitionError("the image is blank")

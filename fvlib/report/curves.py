@@ -1,19 +1,32 @@
 """Plots of numbers. Each takes the table of its points, which a run saves beside it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fvlib.arrays import FloatArray
 from fvlib.evaluation.rates import roc
 from fvlib.evaluation.scores import Scores
 from fvlib.learning.model import Network
 from fvlib.learning.threshold import UNSUPERVISED, ThresholdSearch
 from fvlib.methods.qin2019 import FITS
-from fvlib.report.tables import row_label
-from fvlib.report.theme import BLUE, COLOURS, GREEN, GREY, RED, colours_of, line_style, new_figure
+from fvlib.report.tables import METRICS, row_label
+from fvlib.report.theme import (
+    BLACK,
+    BLUE,
+    COLOURS,
+    GREEN,
+    GREY,
+    PURPLE,
+    RED,
+    colours_of,
+    line_style,
+    new_figure,
+)
 
 PANELS = 4  # in a line, at most
 
@@ -54,7 +67,7 @@ def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = FITS)
 
 
 def learning_points(networks: Mapping[str, Network]) -> pd.DataFrame:
-    """At each validation: the accuracy, its loss, and the mean training loss since the last."""
+    """At each validation: the accuracies, the loss, and the mean training loss since the last."""
     curves = []
     for name, network in networks.items():
         history, steps = network.history, network.history["step"].astype(int)
@@ -62,33 +75,44 @@ def learning_points(networks: Mapping[str, Network]) -> pd.DataFrame:
         columns = {
             "accuracy_percent": 100 * history["accuracy"],
             "validation_loss": history["validation_loss"],
+            "step_accuracy_percent": 100 * history["step_accuracy"],
         }
         curves.append(pd.DataFrame({"network": name, "step": steps, "training_loss": loss} | columns))
     return pd.concat(curves, ignore_index=True)
 
 
 def plot_learning(points: pd.DataFrame) -> Figure:
-    figure = new_figure("Figure 8. Training curves", 10, 3.8)
+    """Beside §3.3's account of the paper's curve, which could be of either accuracy."""
+    figure = new_figure("Figure 8. Training curves", 12, 4.3)
     names = list(points["network"].unique())
-    palette = dict(
-        zip(names, [COLOURS["cnn"], *sns.color_palette("colorblind", len(names) - 1)], strict=True)
+    colours = [COLOURS["cnn"], *sns.color_palette("colorblind", len(names) - 1)]
+    panels = {
+        "step_accuracy_percent": ("(a) Validation: each step against its label", "Correct (%)"),
+        "accuracy_percent": ("(b) Validation: the mean against the centre's", "Correct (%)"),
+        "training_loss": ("(c) Training loss", "Cross-entropy (nats)"),
+    }
+    for axes, (column, (title, unit)) in zip(figure.subplots(1, 3), panels.items(), strict=True):
+        for (name, curve), colour in zip(points.groupby("network", sort=False), colours, strict=True):
+            axes.plot(curve["step"], curve[column], ".-", color=colour, label=name)
+        axes.set(title=title, xlabel="Training step", ylabel=unit)
+        if column == "training_loss":
+            axes.set_yscale("log")
+        else:
+            _papers_account(axes, points["step"].max())
+    figure.legend(
+        *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
     )
-    left, right = figure.subplots(1, 2)
-    for axes, column in ((left, "accuracy_percent"), (right, "training_loss")):
-        sns.lineplot(
-            points,
-            x="step",
-            y=column,
-            hue="network",
-            palette=palette,
-            marker="o",
-            ax=axes,
-            legend=axes is left,
-        )
-    left.set(title="(a) Validation accuracy", xlabel="Training step", ylabel="Balanced pixels correct (%)")
-    right.set(title="(b) Training loss", xlabel="Training step", ylabel="Cross-entropy (nats)", yscale="log")
-    left.legend(title=None)
     return figure
+
+
+def _papers_account(axes: Axes, steps: int) -> None:
+    axes.plot(2000, 65, "*", ms=13, color=PURPLE, label="The paper, on HKPU: about 65% at step 2,000")
+    over_90 = "The paper: over 90% between steps 5,000 and 10,000"
+    axes.fill_between([5000, 10_000], 90, 100, color=PURPLE, alpha=0.25, label=over_90)
+    axes.set_ylim(45, 102)
+    if steps < 2000:  # a rehearsal would vanish beside the paper's steps
+        axes.set_xscale("symlog", linthresh=steps)
+        axes.set_xlim(left=0)
 
 
 def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
@@ -135,4 +159,43 @@ def plot_threshold(points: pd.DataFrame) -> Figure:
             axes.axvline(best := points[column].idxmax(), color=colour, ls="--", label=f"best T = {best}")
         axes.set(xlabel="Threshold T (grey level)", ylabel=label)
         axes.legend()
+    return figure
+
+
+def odds_points(groups: Mapping[str, FloatArray]) -> pd.DataFrame:
+    """Histograms of log odds, each as a percentage of the pixels in all the groups."""
+    everything = np.concatenate(list(groups.values()))
+    edges = np.histogram_bin_edges(everything, 60)
+    shares = {name: 100 * np.histogram(odds, edges)[0] / len(everything) for name, odds in groups.items()}
+    return pd.DataFrame({"log_odds": (edges[:-1] + edges[1:]) / 2} | shares)
+
+
+def plot_odds(points: pd.DataFrame) -> Figure:
+    figure = new_figure("The P-SVM's answers on the training fingers", 8.5, 3.6)
+    axes, last_level = figure.subplots(), np.log(254.5 / 0.5)
+    axes.axvspan(-last_level, last_level, color=GREY, alpha=0.2, label="Grey levels 1 to 254")
+    for name, colour in zip(points.columns[1:], (RED, BLUE), strict=True):
+        axes.plot(points["log_odds"], points[name], color=colour, label=f"{name} pixels")
+    axes.set(xlabel="Log odds of vein", ylabel="Finger pixels (%)")
+    axes.legend()
+    return figure
+
+
+def difference_points(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=["method", "metric", "value", "low", "high"])
+
+
+def plot_differences(points: pd.DataFrame, title: str) -> Figure:
+    """One panel a measure, and in each a dot with its interval for every method."""
+    names, measures = list(points["method"].unique()), points.groupby("metric", sort=False)
+    figure = new_figure(title, 3 + 2 * len(measures), 1.4 + 0.28 * len(names))
+    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
+    for axes, (metric, rows) in zip(panels, measures, strict=True):
+        places, colours = [*map(names.index, rows["method"])], [COLOURS.get(n, GREY) for n in rows["method"]]
+        axes.axvline(0, color=BLACK, lw=0.8)
+        axes.hlines(places, rows["low"], rows["high"], colours, lw=2)
+        axes.scatter(rows["value"], places, c=colours, zorder=3)
+        axes.set(title=METRICS[str(metric)][0].replace(" %", ""), xlabel="Points, with 95% interval")
+    panels[0].set_yticks(range(len(names)), [row_label([name]) for name in names])
+    panels[0].invert_yaxis()
     return figure

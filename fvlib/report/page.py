@@ -19,9 +19,13 @@ SECTIONS = {
     "qin2013": "Qin et al. 2013",
     "beyond": "Beyond the papers",
     "own": "Your own method",
+    "truth": "Against the true vessels",
 }
 # What comes first in its section, in this order.
-FIRST = ("_claims", "_order", "verdicts_readings", "_seeds", "_table", "_fig", "_methods")
+FIRST = (
+    *("_claims", "_as_published", "_equally_tuned", "_plain_regions", "_conditions", "truth_scores"),
+    *("_order", "verdicts_readings", "_seeds", "_table", "_fig", "_methods"),
+)
 
 
 def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:

@@ -1,16 +1,13 @@
 """Rows of results that several notebooks make."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fvlib.evaluation.intervals import Estimate, difference, estimate_eer
 from fvlib.evaluation.measures import field_measures, in_percent
 from fvlib.evaluation.scores import Scores
-from fvlib.report.tables import interval_text
-from fvlib.verdicts import Claim
 
 Row = dict[str, Any]
 
@@ -32,16 +29,10 @@ def paired_rows(reference: Estimate, other: Estimate) -> list[Row]:
     return [{"metric": metric, **in_percent(value)} for metric, value in values.items()]
 
 
-def claim_rows(claims: Sequence[Claim], rehearsal: bool) -> tuple[list[Row], pd.DataFrame]:
-    """The rows, and the table to show them in. Only the table has the papers' effects."""
-    rows, table = [], {}
-    for claim in claims:
-        effect = in_percent(claim.effect) if claim.effect else {}
-        rows.append({"variant": claim.text, "metric": "effect", "note": claim.verdict(rehearsal), **effect})
-        table[claim.text] = {
-            "verdict": claim.verdict(rehearsal),
-            "effect": f"{effect['value']:.2f}" if effect else "",
-            "effect (paper)": "not given" if claim.published is None else f"{claim.published:.2f}",
-            "effect, 95% interval": interval_text(effect["low"], effect["high"], ".2f") if effect else "",
-        }
-    return rows, pd.DataFrame.from_dict(table, orient="index")
+def eer_rows(eers: Mapping[str, Mapping[str, Estimate]], **columns: str) -> list[Row]:
+    """From estimates by method and then by protocol."""
+    return [
+        {"method": name, "protocol": protocol, "metric": "eer", **in_percent(estimate), **columns}
+        for name, estimates in eers.items()
+        for protocol, estimate in estimates.items()
+    ]

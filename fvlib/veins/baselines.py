@@ -5,19 +5,20 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray, as_binary, as_grey
 from fvlib.errors import InputError, require_choice
 from fvlib.parallel import spans, thread_map
+from fvlib.regions.roi import PAPER_SHAPE
 from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature
+from fvlib.veins.filters import Detection
 from fvlib.veins.gabor import gabor
 from fvlib.veins.line_tracking import repeated_line_tracking
 from fvlib.veins.region_growth import region_growth
 from fvlib.veins.wide_line import wide_line
 
-TUNED_ROWS = 39
 TILE_PIXELS = 50_000
 # Lengths in pixels, which scale with the region, and the least that each may be.
 LENGTHS = {"sigma": 0.3, "smoothing": 0, "reach": 1, "radius": 1, "wavelength": 2, "opening": 3}
@@ -28,7 +29,7 @@ RANGES = {"tracks": (1, 10_000_000), "percentile": (0, 100), "tolerance": (0, 1)
 class Baseline:
     """A detector, its defaults for 39 rows, and the radius by which its code is thickened for matching."""
 
-    detect: Callable[..., BoolArray]
+    detect: Callable[..., Detection]
     defaults: dict[str, float]
     thickening: float = 0
 
@@ -72,10 +73,31 @@ def segment(images: ArrayLike, method: str, mask: ArrayLike | None = None, **par
     codes = np.empty(stack.shape, bool)
 
     def detect(tile: slice) -> None:
-        codes[tile] = BASELINES[method].detect(stack[tile], masks[tile], **settings) & masks[tile]
+        _, found = BASELINES[method].detect(stack[tile], masks[tile], **settings)
+        codes[tile] = found & masks[tile]
 
     list(thread_map(detect, image_tiles(stack), method))
     return codes.reshape(grey.shape)
+
+
+def detect_unscaled(images: FloatArray, masks: BoolArray, method: str) -> Detection:
+    """A detector's responses and codes for images whose vessels are as wide as in the paper's regions.
+
+    The default lengths then stay as they are, whatever the size, and only the number of tracks grows.
+    """
+    settings = _settings(method, {}, PAPER_SHAPE)
+    if "tracks" in settings:
+        settings["tracks"] = round(settings["tracks"] * paper_areas(images))
+    found = thread_map(
+        lambda tile: BASELINES[method].detect(images[tile], masks[tile], **settings), image_tiles(images)
+    )
+    responses, codes = map(np.concatenate, zip(*found, strict=True))
+    return responses, codes & masks
+
+
+def paper_areas(images: NDArray) -> float:
+    """How many of the paper's regions one image of a stack would cover."""
+    return images.shape[1] * images.shape[2] / (PAPER_SHAPE[0] * PAPER_SHAPE[1])
 
 
 def image_tiles(stack: FloatArray) -> list[slice]:
@@ -99,7 +121,7 @@ def _settings(method: str, parameters: dict[str, float], shape: tuple[int, ...])
         if not (isinstance(value, Real) and low <= value <= high):
             raise InputError(f"{name} must be a number from {low} to {high}, got {value!r}")
     scaled = {
-        name: max(value * shape[0] / TUNED_ROWS, LENGTHS[name]) if name in LENGTHS else value
+        name: max(value * shape[0] / PAPER_SHAPE[0], LENGTHS[name]) if name in LENGTHS else value
         for name, value in defaults.items()
     }
     return {name: int(v) if name == "tracks" else float(v) for name, v in (scaled | parameters).items()}

@@ -4,7 +4,13 @@ import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, above_positive_median, gaussian_derivatives
+from fvlib.veins.filters import (
+    EIGHT_ANGLES,
+    NOISE_FLOOR,
+    Detection,
+    above_positive_median,
+    gaussian_derivatives,
+)
 
 GRID_STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # (dy, dx) at 0°, 45°, 90° and 135°
 
@@ -17,23 +23,25 @@ def curvatures(images: FloatArray, sigma: float, angles: FloatArray) -> FloatArr
     return _steer(x, y, xx, xy, yy, angles).reshape(len(angles), *images.shape)
 
 
-def maximum_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> BoolArray:
+def maximum_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> Detection:
     """Centres of the valleys in four families of profiles, joined up (Miura et al. 2007)."""
     kappa = curvatures(images, sigma, np.arange(4) * np.pi / 4) * masks
-    return above_positive_median(connect_centres(_score_centres(kappa, NOISE_FLOOR)), masks, percentile)
+    centres = connect_centres(_score_centres(kappa, NOISE_FLOOR))
+    return centres, above_positive_median(centres, masks, percentile)
 
 
-def mean_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> BoolArray:
+def mean_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> Detection:
     """Where the gradient's direction diverges: H = ½ div(∇I / |∇I|) > 0 (Song et al. 2011)."""
     dy, dx = gaussian_derivatives(images, sigma, (1, 0), (0, 1))
     norm = np.sqrt(dy**2 + dx**2) + 1e-6
     curvature = (np.gradient(dy / norm, axis=1) + np.gradient(dx / norm, axis=2)) / 2
-    return above_positive_median(curvature, masks, percentile)
+    return curvature, above_positive_median(curvature, masks, percentile)
 
 
-def difference_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> BoolArray:
+def difference_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentile: float) -> Detection:
     """The greatest difference between perpendicular curvatures, in valleys only (Qin et al. 2013)."""
-    return above_positive_median(difference_and_orientation(images, sigma)[0], masks, percentile)
+    difference, _ = difference_and_orientation(images, sigma)
+    return difference, above_positive_median(difference, masks, percentile)
 
 
 def difference_and_orientation(

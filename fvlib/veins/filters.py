@@ -11,6 +11,8 @@ from fvlib.arrays import BoolArray, FloatArray
 NOISE_FLOOR = 1e-9  # smaller responses are rounding error
 EIGHT_ANGLES = np.arange(1, 9) * np.pi / 8
 
+Detection = tuple[FloatArray, BoolArray]  # a detector's response, higher on veins, and the code made from it
+
 
 def gaussian_kernel(sigma: float, order: int) -> FloatArray:
     """Correlation weights of a Gaussian or its first or second derivative, cut off at 4σ."""

@@ -5,17 +5,17 @@ import scipy.fft
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray
-from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, above_positive_median, mirrored
+from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, Detection, above_positive_median, mirrored
 
 
 def gabor(
     images: FloatArray, masks: BoolArray, wavelength: float, opening: float, percentile: float
-) -> BoolArray:
+) -> Detection:
     """Where the best of eight filters is positive and stands above its own grey opening."""
     response = gabor_response(images, wavelength)
     side = 2 * int(opening / 2) + 1
     top_hat = response - ndimage.grey_opening(response, (1, side, side), mode="mirror")
-    return above_positive_median(response, masks, percentile) & (top_hat > NOISE_FLOOR)
+    return response, above_positive_median(response, masks, percentile) & (top_hat > NOISE_FLOOR)
 
 
 def gabor_kernels(wavelength: float) -> FloatArray:

@@ -4,16 +4,17 @@ import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.veins.filters import NOISE_FLOOR, above_positive_median, mirrored, smooth
+from fvlib.veins.filters import NOISE_FLOOR, Detection, above_positive_median, mirrored, smooth
 
 NEIGHBOURS = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])
 
 
 def repeated_line_tracking(
     images: FloatArray, masks: BoolArray, tracks: int, reach: float, smoothing: float, percentile: float
-) -> BoolArray:
+) -> Detection:
     """Pixels that many random walks along dark valleys pass through."""
-    return above_positive_median(track_counts(images, masks, tracks, reach, smoothing), masks, percentile)
+    counts = track_counts(images, masks, tracks, reach, smoothing)
+    return counts, above_positive_median(counts, masks, percentile)
 
 
 def track_counts(

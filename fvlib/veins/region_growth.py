@@ -8,14 +8,14 @@ import numpy as np
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray
-from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, mirrored, percentile_within, smooth
+from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, Detection, mirrored, percentile_within, smooth
 
 SEED_PERCENTILE = 90
 
 
 def region_growth(
     images: FloatArray, masks: BoolArray, reach: float, smoothing: float, percentile: float
-) -> BoolArray:
+) -> Detection:
     """Grow from the deepest, most symmetric valleys through neighbours above `percentile`."""
     response = valley_response(images, reach, smoothing)
     seeds, ground = (
@@ -26,7 +26,7 @@ def region_growth(
     regions, count = ndimage.label(ground, within_an_image)
     seeded = np.zeros(count + 1, bool)
     seeded[regions[seeds]] = True
-    return seeded[regions]
+    return response, seeded[regions]
 
 
 def valley_response(images: FloatArray, reach: float, smoothing: float) -> FloatArray:

@@ -4,20 +4,20 @@ import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.veins.filters import mirrored, smooth
+from fvlib.veins.filters import Detection, mirrored, smooth
 
 ROUNDING = 1e-6  # float32 grey values one level apart differ by 1/255 only to within this
 
 
 def wide_line(
     images: FloatArray, masks: BoolArray, radius: float, smoothing: float, tolerance: float
-) -> BoolArray:
+) -> Detection:
     """Pixels for which at most half of the surrounding disc is as dark, to within `tolerance`."""
     border = int(radius)
     y, x = np.ogrid[-border : border + 1, -border : border + 1]
     disc = np.argwhere(y**2 + x**2 <= radius**2)
     as_dark = _count_as_dark(mirrored(smooth(images, smoothing), border), disc, border, tolerance + ROUNDING)
-    return as_dark <= (len(disc) + 1) // 2
+    return 1 - as_dark / len(disc), as_dark <= (len(disc) + 1) // 2
 
 
 @numba.njit(nogil=True, cache=True)

@@ -15,20 +15,24 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from simulation import RIVALS, simulate
 
 EXPERIMENTS = 1000
+PROTOCOLS = {"cross-pairs": 3, "two-session": 6}  # images a finger and session
 LEAST_COVERAGE = 0.92
 WIDEST, FROM_SUBJECTS = 1.3, 20
 
 
 def design_row(design):
-    subjects, rate, shared = design
-    single, outcomes = simulate(subjects, rate, shared, EXPERIMENTS)
-    row = [subjects, f"{rate:.1%}", f"{shared:.0%}", covered(single)]
+    (protocol, images), subjects, rate, shared = design
+    single, outcomes = simulate(subjects, rate, shared, EXPERIMENTS, RIVALS, protocol, images)
+    row = [protocol, subjects, f"{rate:.1%}", f"{shared:.0%}", covered(single)]
     for outcome in outcomes.values():
         too_wide = subjects >= FROM_SUBJECTS and outcome.width > WIDEST
         row.append(
             f"{covered(outcome.coverage)}, {outcome.width:.2f}{'*' * int(too_wide)}, {outcome.power:.0%}"
         )
-    return row
+    # Would the smallest effect that two equal methods state really show?
+    stated = {"stated": (min(1 + outcomes["equal"].smallest_effect / rate, 0.5 / rate), RIVALS["equal"][1])}
+    shown = simulate(subjects, rate, shared, EXPERIMENTS // 4, stated, protocol, images)[1]["stated"]
+    return [*row, f"{100 * outcomes['equal'].smallest_effect:.1f}, {shown.power:.0%}"]
 
 
 def covered(share):
@@ -37,7 +41,18 @@ def covered(share):
 
 if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
-        rows = list(pool.map(design_row, product((5, 10, 20, 50), (0.003, 0.03, 0.15), (0.2, 0.7))))
+        rows = list(
+            pool.map(design_row, product(PROTOCOLS.items(), (5, 10, 20, 50), (0.003, 0.03, 0.15), (0.2, 0.7)))
+        )
     print("Under each rival: the paired interval's coverage, its width over the ideal one, and its power.\n")
-    print(table := tabulate(rows, ["Subjects", "True EER", "Shared", "EER covered", *RIVALS], "github"))
+    headings = [
+        "Protocol",
+        "Subjects",
+        "True EER",
+        "Shared",
+        "EER covered",
+        *RIVALS,
+        "Smallest effect, power",
+    ]
+    print(table := tabulate(rows, headings, "github"))
     sys.exit("*" in table)

@@ -54,7 +54,15 @@ class Settings:
     @property
     def as_published(self) -> bool:
         """Whether all that the 2019 paper says of its method and matcher is as it says."""
-        stated = ("votes", "directions", "sequence_length", "step_loss")
+        stated = (
+            "votes",
+            "directions",
+            "sequence_length",
+            "step_loss",
+            "steps",
+            "stop_early",
+            "threshold_images",
+        )
         matching = self.matcher in ("", "hamming") and self.max_shift in ((), (20, 60))
         return matching and all(getattr(self, name) == getattr(Settings(), name) for name in stated)
 

@@ -58,9 +58,17 @@ def candidates(name: str, matcher: str) -> list[Candidate]:
 
 
 def tune(
-    name: str, matcher: str, validation: Regions, settings: Settings, model: Model | None = None
+    name: str,
+    matcher: str,
+    validation: Regions,
+    settings: Settings,
+    model: Model | None = None,
+    own_threshold: bool = False,
 ) -> Candidate:
-    """The candidate with the lowest EER and, among equals, the widest margin."""
+    """The candidate with the lowest EER and, among equals, the widest margin.
+
+    With `own_threshold`, only those that keep the method's default threshold compete.
+    """
     protocol = strictest_protocol(validation.samples)
 
     def badness(candidate: Candidate) -> tuple[float, float]:
@@ -69,4 +77,7 @@ def tune(
         room = np.nan_to_num(margin(scores.genuine, scores.impostor), nan=-np.inf)
         return round(eer(scores.genuine, scores.impostor), 12), -room
 
-    return min(candidates(name, matcher), key=badness)
+    trials = candidates(name, matcher)
+    if own_threshold:
+        trials = [trial for trial in trials if trial.threshold == trials[0].threshold]
+    return min(trials, key=badness)

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import norm, rankdata, t
 
-from fvlib.evaluation.intervals import TAIL, Estimate, Interval, difference
-
-POWER = 0.8
+from fvlib.evaluation.intervals import TAIL, Estimate, Interval, detectable, difference
 
 
 @dataclass(frozen=True)
@@ -19,6 +17,7 @@ class Claim:
     text: str
     published: float | None  # in points, on the paper's data
     effect: Interval | None  # None where the data does not allow the test
+    smallest: float | None = None  # the least true effect that would have shown
     trained: bool = False  # whether it rests on anything that learns
     condition: str = ""  # one claim may be tested under several, such as "equally tuned"
     protocol: str = ""
@@ -51,12 +50,13 @@ def claim(
 
     `labels` are the other fields of `Claim`.
     """
-    names, paper, effect = {*favoured, *rivals}, None, None
+    names, paper, effect, smallest = {*favoured, *rivals}, None, None, None
     if published and names <= set(published):
         paper = min(published[name] for name in rivals) - min(published[name] for name in favoured)
     if favoured and rivals and names <= set(ours):
-        effect = lead([ours[name] for name in favoured], [ours[name] for name in rivals])
-    return Claim(text, paper, effect, **labels)
+        sides = [ours[name] for name in favoured], [ours[name] for name in rivals]
+        effect, smallest = lead(*sides), smallest_effect(*sides)
+    return Claim(text, paper, effect, smallest, **labels)
 
 
 def claims_by_protocol(
@@ -79,12 +79,11 @@ def under(protocol: str, ours: Mapping[str, Mapping[str, Estimate]]) -> dict[str
     return {name: estimates[protocol] for name, estimates in ours.items()}
 
 
-def smallest_effect(effect: Interval) -> float:
-    """The least true effect that data like this would support in 80 experiments of 100.
-
-    An effect as large as the interval's reach below it would be supported in only half of them.
-    """
-    return min((effect.value - effect.low) * (1 + norm.ppf(POWER) / norm.ppf(1 - TAIL)), 1)
+def smallest_effect(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> float:
+    """The least true effect that data like this would usually support. Every rival must be beaten."""
+    best, closest = (min(side, key=lambda each: each.value) for side in (favoured, rivals))
+    tail = TAIL / len(favoured)
+    return max(detectable(rival, best, tail) - (rival.value - closest.value) for rival in rivals)
 
 
 def lead(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> Interval:

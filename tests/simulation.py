@@ -7,9 +7,8 @@ from scipy.special import ndtri
 
 from fvlib.data.dataset import finger_numbers
 from fvlib.data.loading import synthetic_dataset
-from fvlib.evaluation.intervals import difference, estimate_eer
+from fvlib.evaluation.intervals import detectable, difference, estimate_eer
 from fvlib.evaluation.protocols import dry_run
-from fvlib.verdicts import smallest_effect
 
 
 def noise(design, shared, rng):
@@ -40,9 +39,9 @@ class Outcome:
     smallest_effect: float  # the median of what they said that they could show
 
 
-def simulate(subjects, rate, shared, experiments, rivals=RIVALS, protocol="cross-pairs"):
+def simulate(subjects, rate, shared, experiments, rivals=RIVALS, protocol="cross-pairs", images=3):
     """How often a method's interval holds its true `rate`, and an `Outcome` for each rival."""
-    design, rng = dry_run(protocol, synthetic_dataset(subjects, 3).samples), np.random.default_rng(0)
+    design, rng = dry_run(protocol, synthetic_dataset(subjects, images).samples), np.random.default_rng(0)
 
     def measured(truth, genuine, impostor):
         return estimate_eer(replace(design, genuine=genuine, impostor=impostor - 2 * ndtri(truth)))
@@ -54,15 +53,16 @@ def simulate(subjects, rate, shared, experiments, rivals=RIVALS, protocol="cross
         held.append(first.low <= rate <= first.high)
         for name, (multiple, alike) in rivals.items():
             mixed = (alike * a + np.sqrt(1 - alike**2) * b for a, b in zip(own, other, strict=True))
-            gaps[name].append(difference(measured(multiple * rate, *mixed), first))
+            rival = measured(multiple * rate, *mixed)
+            gaps[name].append((*astuple(difference(rival, first)), detectable(rival, first)))
     return np.mean(held), {name: outcome(gaps[name], (rivals[name][0] - 1) * rate) for name in rivals}
 
 
 def outcome(gaps, truth):
-    value, low, high = np.transpose([astuple(gap) for gap in gaps])
+    value, low, high, smallest = np.transpose(gaps)
     return Outcome(
         coverage=np.mean((low <= truth) & (truth <= high)),
         power=np.mean((low > 0) | (high < 0)),
         width=np.median(high - low) / np.ptp(np.quantile(value, [0.025, 0.975])),
-        smallest_effect=np.median(list(map(smallest_effect, gaps))),
+        smallest_effect=np.median(smallest),
     )

@@ -60,10 +60,17 @@ def test_intervals_cover_at_about_their_rate():
     assert 0.9 <= single < 1 and 0.9 <= paired["worse"].coverage < 1
 
 
-def test_a_paired_interval_is_little_wider_than_it_must_be_and_knows_its_power():
+def test_a_paired_interval_is_little_wider_than_it_must_be():
     _, paired = simulate(20, 0.03, 0.2, 300, rivals={"near copy": (1.1, 0.98), "worse": (2, 0.64)})
     assert all(outcome.coverage >= 0.9 and outcome.width <= 1.3 for outcome in paired.values())
-    assert paired["worse"].smallest_effect == approx(0.03, rel=0.2) and 0.7 < paired["worse"].power < 0.95
+
+
+@pytest.mark.parametrize("protocol", ["two-session", "cross-pairs"])
+def test_the_smallest_effect_that_equal_methods_state_would_usually_show(protocol):
+    def outcome(multiple):
+        return simulate(10, 0.03, 0.7, 100, {"rival": (multiple, 0.64)}, protocol)[1]["rival"]
+
+    assert 0.65 < outcome(1 + outcome(1).smallest_effect / 0.03).power < 0.97
 
 
 def test_nearly_equal_scores_get_a_narrow_interval_however_unsure_each_rate_is():
@@ -109,7 +116,7 @@ def test_no_error_on_few_fingers_still_leaves_doubt():
     few, many = (estimate_eer(experiment(20, subjects)) for subjects in (3, 30))
     assert few.value == few.low == many.value == 0 and few.high > 0.2 > 0.05 > many.high > 0.01
     gap = difference(few, few)
-    assert gap.low < 0 < gap.high
+    assert gap.low < 0 and gap.high > 3 * few.step  # three errors go unseen once in 20 times
 
 
 def test_methods_that_agree_on_these_probes_may_yet_differ():
@@ -153,10 +160,12 @@ def test_verdicts_follow_the_interval():
 
 def test_a_verdict_that_changes_says_where():
     found = [
-        Claim("a", 1.0, Interval(-0.02, -0.03, -0.01), condition="as published", protocol="two-session"),
-        Claim("b", 1.0, Interval(0.02, 0.005, 0.03), condition="as published"),
-        Claim("a", 1.0, Interval(-0.02, -0.03, -0.01), condition="plain regions"),
-        Claim("a", 1.0, Interval(0, -0.01, 0.02), condition="equally tuned", protocol="cross-pairs"),
+        Claim(
+            "a", 1.0, Interval(-0.02, -0.03, -0.01), 0.0143, condition="as published", protocol="two-session"
+        ),
+        Claim("b", 1.0, Interval(0.02, 0.005, 0.03), 0.0143, condition="as published"),
+        Claim("a", 1.0, Interval(-0.02, -0.03, -0.01), 0.0143, condition="plain regions"),
+        Claim("a", 1.0, Interval(0, -0.01, 0.02), 0.0143, condition="equally tuned", protocol="cross-pairs"),
     ]
     rows, table = main_verdicts(found, rehearsal=False)
     assert [row["note"] for row in rows] == list(table["verdict"]) == ["contradicted", "supported"]

@@ -121,6 +121,8 @@ def test_tuning_picks_the_lowest_validation_error(scanned):
 
     errors = list(map(error, tuning.candidates("gabor", "miura")))
     assert error(tuning.tune("gabor", "miura", rois, Settings())) == min(errors) < max(errors)
+    kept = tuning.tune("wide-line", "miura", rois, Settings(), own_threshold=True)
+    assert kept.threshold == BASELINES["wide-line"].defaults["tolerance"]
 
 
 def test_the_range_of_shifts_is_held_to_the_methods_own_shape():

@@ -19,6 +19,7 @@ from fvlib.commands.lab import private_copies
 from fvlib.commands.reproduce import notebooks, reproduce
 from fvlib.errors import InputError
 from fvlib.learning.model import Network
+from fvlib.learning.sequences import sequence_offsets
 from fvlib.methods import LABELS, qin2019
 from fvlib.report.folder import read_record, write_record
 from fvlib.report.run import open_run
@@ -99,6 +100,8 @@ def test_every_network_is_trained_for_each_seed_and_the_mean_is_judged(run_folde
     networks = [Network.from_arrays(load_arrays(path)) for path in run_folder.glob("cache/training-*")]
     kinds = Counter((n.recurrent, n.offsets.tobytes(), len(n.history["loss"])) for n in networks)
     assert len(kinds) > 10 and all(count % 2 == 0 for count in kinds.values())
+    # Along the finger at K = 3, for 5 steps: the sweep, plain regions, the centre's label and six votes.
+    assert kinds[True, sequence_offsets(0, 3).tobytes(), 5] == 4 * 2
     eers = pd.read_csv(run_folder / "results.csv").query("metric == 'eer' and protocol == 'two-session'")
     means = eers.query("table in ('seeds', 'as_published')").pivot_table("value", "method", "table").dropna()
     assert len(means) == 3 and list(means["as_published"]) == approx(list(means["seeds"]))

@@ -11,6 +11,7 @@ from checkout import ROOT
 from PIL import Image, ImageDraw
 from pytest import approx
 from skimage.measure import label
+from sklearn.metrics import average_precision_score
 
 import fvlib
 from fvlib import stages
@@ -82,19 +83,26 @@ def test_retinas_are_scored_but_have_no_supervised_code(notebook):
     assert "eyes, which are biometric data" in (notebook["out"] / "index.html").read_text(encoding="utf-8")
 
 
-def test_a_gap_in_a_thin_vessel_costs_cldice_more_than_dice(notebook):
-    vessels = np.zeros((24, 60), bool)
+def test_the_measures_of_a_code(notebook):
+    measures = [notebook[name] for name in ("dice", "centre_line_dice", "connectivity")]
+    vessels = np.zeros((24, 61), bool)
     vessels[3], vessels[10] = True, True
-    half = vessels & (np.arange(24) < 5)[:, None]
-    assert notebook["dice"](half, vessels) == notebook["centre_line_dice"](half, vessels) == approx(2 / 3)
-    pair = notebook["broken"], notebook["vessels"]
-    assert notebook["centre_line_dice"](*pair) < notebook["dice"](*pair) - 0.1
-    assert notebook["dice"](~half & half, vessels) == notebook["centre_line_dice"](~half & half, vessels) == 0
+    one, cut = vessels & (np.arange(24) < 5)[:, None], vessels & (np.arange(61) != 30)
+    assert [measure(one, vessels) for measure in measures] == approx([2 / 3, 2 / 3, 1 / 2])
+    assert [measure(cut, vessels) for measure in measures] == approx([120 / 121, 120 / 121, 1800 / 61**2])
+    assert [measure(0 * one > 0, vessels) for measure in measures] == [0, 0, 0]
 
 
-def test_a_response_is_cut_to_the_true_size_inside_the_mask(notebook):
-    response, mask = np.array([[9.0, 1, 5], [3, 4, 2]]), np.array([[0, 1, 1], [1, 1, 1]], bool)
-    assert notebook["strongest"](response, mask, 2).tolist() == [[0, 0, 1], [0, 1, 0]]
+def test_average_precision_is_scikit_learns_and_ties_cost_nothing(notebook):
+    rng = np.random.default_rng(0)
+    vessels, mask = rng.random((2, 60, 60)) < [[[0.2]], [[0.9]]]
+    vessels &= mask
+    response = vessels + rng.normal(size=vessels.shape)
+    found = notebook["image_scores"](response, None, vessels, mask)
+    assert found["average-precision"] == approx(average_precision_score(vessels[mask], response[mask]))
+    top = np.indices(mask.shape)[0] < 12  # which raster order would find at once
+    flat = notebook["image_scores"](np.zeros(mask.shape), None, top & mask, mask)
+    assert [flat["average-precision"], flat["dice-at-true-size"]] == approx([0.2, 0.2], abs=0.04)
 
 
 def test_no_child_is_in_two_parts_and_no_file_may_be_missing(eyes, tmp_path):

@@ -223,7 +223,7 @@ def inspect(
 
 @app.command()
 def fetch(
-    name: Annotated[str, Argument(help="nupt or fvrt.")],
+    name: Annotated[str, Argument(help="nupt or fvrt (fingers), or chase (retinas).")],
     source: Annotated[str | None, Option(metavar="URL", help="A mirror of the publisher's files.")] = None,
     as_json: Json = False,
 ) -> None:

@@ -16,6 +16,7 @@ import papermill
 from ipykernel.kernelspec import write_kernel_spec
 
 from fvlib.cache import PACKAGE
+from fvlib.data.loading import load_dataset
 from fvlib.errors import InputError, require_choice
 from fvlib.progress import tell
 from fvlib.report.folder import SKIPPED, dataset_origin, prepare_folder, record_notebook, write_record
@@ -57,11 +58,11 @@ def reproduce(
     """
     if paper is not None:
         require_choice("paper", str(paper), list(map(str, PAPER_NOTEBOOKS)))
+        if load_dataset(dataset).retinas:
+            raise InputError("the papers' notebooks need fingers, and these are retinas; leave --paper out")
     profile = profile or default_profile(dataset == "synthetic")
     study, folder, record = prepare_folder(dataset, profile, out, changes, resume=False)
     chosen = [path for path in notebooks() if not paper or int(path.stem[:2]) in PAPER_NOTEBOOKS[paper]]
-    if paper and study.data.retinas:
-        raise InputError("the papers' notebooks need fingers, and these are retinas; leave --paper out")
     _clear(folder, record, [path.stem for path in chosen])
 
     (folder / "notebooks").mkdir(exist_ok=True)

@@ -24,6 +24,7 @@ from fvlib.evaluation.scores import Scores
 
 REPLICATES = 400
 TAIL = 0.025
+POWER = 0.8
 THRESHOLDS = 100  # at most, from each end of the genuine scores
 GROUPS = 200  # of scores whose subjects are unknown, which can only be taken as independent
 
@@ -110,14 +111,35 @@ def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interva
     if subjects < 2:
         return Interval(gap, -1, 1)
     student = -stdtrit(subjects - 1, tail)
-    reach = student * np.sqrt(_variance(first.replicates - second.replicates, subjects))
-    # Rates move in steps, so methods that agree so far may still differ by the rounding of two of them.
-    rounding = student * max(first.step, second.step) / np.sqrt(6)
-    # A wider gap than the one seen would mean more errors, and more errors vary more.
-    growth = np.sqrt(1 + reach / max(first.value + second.value, 1e-12))
-    inwards, outwards = max(reach, rounding), np.hypot(growth * reach, rounding)
+    inwards = outwards = student * np.sqrt(_variance(first.replicates - second.replicates, subjects))
+    step, errors = max(first.step, second.step), first.value + second.value
+    if step and not errors:  # the bootstrap knows nothing then, and this many errors can go unseen
+        inwards = outwards = step * max(-np.log(tail), student)
+    elif step:
+        # Rates move in steps, so methods that agree so far may still differ by the rounding of two of them.
+        rounding = student * step / np.sqrt(6)
+        # A wider gap than the one seen would mean more errors, and more errors vary more.
+        outwards = np.hypot(outwards * np.sqrt(1 + outwards / errors), rounding)
+        inwards = max(inwards, rounding)
     down, up = outwards if gap < 0 else inwards, outwards if gap > 0 else inwards
     return Interval(gap, float(max(gap - down, -1)), float(min(gap + up, 1)))
+
+
+def detectable(rival: Estimate, favoured: Estimate, tail: float = TAIL) -> float:
+    """About the least true lead of `favoured` whose interval would leave out zero, with `POWER`.
+
+    It is the d that equals q standard errors. A rival that is worse by d makes more errors than the ones
+    seen, so the variance is taken as `base + slope × d`.
+    """
+    if (subjects := min(rival.subjects, favoured.subjects)) < 2:
+        return 1
+    q = stdtrit(subjects - 1, POWER) - stdtrit(subjects - 1, tail)
+    base, slope = _variance(rival.replicates - favoured.replicates, subjects), 0.0
+    if step := max(rival.step, favoured.step):
+        per_error = base / max(rival.value + favoured.value, step)
+        base, slope = 2 * favoured.value * per_error, per_error + step / 2
+    half = q**2 * slope / 2
+    return float(min(half + np.sqrt(half**2 + q**2 * base), 1))
 
 
 def _variance(replicates: FloatArray, subjects: int) -> float:

@@ -7,7 +7,7 @@ import pandas as pd
 from fvlib.evaluation.measures import in_percent
 from fvlib.report.rows import Row
 from fvlib.report.tables import INTERVAL, METRICS, interval_text
-from fvlib.verdicts import Claim, smallest_effect
+from fvlib.verdicts import Claim
 
 CHANGES = "but the verdict is"
 
@@ -29,10 +29,8 @@ def every_verdict(claims: Sequence[Claim], rehearsal: bool) -> tuple[list[Row], 
     texts, rows, table = [claim.text for claim in claims], [], {}
     for claim in sorted(claims, key=lambda claim: texts.index(claim.text)):
         rows.append(row := _row(claim, rehearsal))
-        if claim.effect:
-            rows.append(
-                _labels(claim) | {"metric": "smallest-effect", "value": 100 * smallest_effect(claim.effect)}
-            )
+        if claim.smallest is not None:
+            rows.append(_labels(claim) | {"metric": "smallest-effect", "value": 100 * claim.smallest})
         table[f"{row['variant']} [{_condition(claim)}]".removesuffix(" []")] = _cells(claim, rehearsal)
     return rows, _frame(table)
 
@@ -74,9 +72,7 @@ def _cells(claim: Claim, rehearsal: bool) -> dict[str, str]:
         "effect": f"{effect['value']:.2f}" if effect else "",
         "effect (paper)": "not given" if claim.published is None else f"{claim.published:.2f}",
         "paper's effect in our interval": {True: "yes", False: "no", None: ""}[claim.holds_published],
-        "smallest effect that would show": f"{100 * smallest_effect(claim.effect):.2f}"
-        if claim.effect
-        else "",
+        "smallest effect that would show": "" if claim.smallest is None else f"{100 * claim.smallest:.2f}",
         "effect" + INTERVAL: interval_text(effect["low"], effect["high"], ".2f") if effect else "",
     }
 

@@ -188,14 +188,15 @@ def difference_points(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
 def plot_differences(points: pd.DataFrame, title: str) -> Figure:
     """One panel a measure, and in each a dot with its interval for every method."""
     names, measures = list(points["method"].unique()), points.groupby("metric", sort=False)
-    figure = new_figure(title, 3 + 2 * len(measures), 1.4 + 0.28 * len(names))
+    figure = new_figure(title, 2.6 + 1.6 * len(measures), 1.7 + 0.28 * len(names))
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for axes, (metric, rows) in zip(panels, measures, strict=True):
         places, colours = [*map(names.index, rows["method"])], [COLOURS.get(n, GREY) for n in rows["method"]]
         axes.axvline(0, color=BLACK, lw=0.8)
         axes.hlines(places, rows["low"], rows["high"], colours, lw=2)
         axes.scatter(rows["value"], places, c=colours, zorder=3)
-        axes.set(title=METRICS[str(metric)][0].replace(" %", ""), xlabel="Points, with 95% interval")
+        axes.set_title(METRICS[str(metric)][0].replace(" % ", "\n").removesuffix(" %"))
+    figure.supxlabel("Points, with 95% intervals", fontsize="medium")
     panels[0].set_yticks(range(len(names)), [row_label([name]) for name in names])
     panels[0].invert_yaxis()
     return figure

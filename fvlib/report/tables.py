@@ -26,6 +26,8 @@ METRICS = {
     "average-precision": ("average precision %", ".1f"),
     "dice": ("Dice %", ".1f"),
     "cldice": ("clDice %", ".1f"),
+    "connectivity": ("connectivity %", ".1f"),
+    "connectivity-at-true-size": ("connectivity % at the true size", ".1f"),
     "dice-at-true-size": ("Dice % at the true size", ".1f"),
     "cldice-at-true-size": ("clDice % at the true size", ".1f"),
     "margin": ("margin", ".1f"),

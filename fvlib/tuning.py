@@ -30,7 +30,7 @@ KNOBS = {
     "difference-curvature": ("sigma", "percentile", (50, 25, 75)),
 } | dict.fromkeys(qin2019.FITS, ("smoothing", "vein_percent", (0, 30, 50)))
 RANGES = {
-    "hamming": ((20, 60), (10, 30), (6, 18)),
+    "hamming": ((20, 60), (15, 45), (10, 30)),
     "miura": ((6, 18), (10, 30), (3, 9)),
     "subregion": ((2, 3), (4, 8), (1, 2)),
     "global": ((5, 13), (10, 30), (3, 7)),

@@ -12,6 +12,7 @@ import nbformat
 import pandas as pd
 import pytest
 from checkout import NOTEBOOKS, ROOT
+from drawn_eyes import write_eyes
 
 import fvlib
 from fvlib.methods import LABELS
@@ -45,6 +46,7 @@ def desk(scanned, run_folder, tmp_path, monkeypatch):
     """A working folder with a small stand-in for every file that the docs name."""
     for name in ("scans", "nupt", "fvrt", "path/to/HKPU"):
         shutil.copytree(scanned, tmp_path / name)
+    write_eyes(tmp_path / "chase")
     for name, session in (("a", 1), ("b", 2), ("probe", 2)):
         shutil.copy(scanned / f"finger5/session{session}/1.png", tmp_path / f"{name}.png")
     for name in ("nupt", "scans"):

@@ -4,6 +4,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import reference
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +14,8 @@ from fvlib.matching.hamming import best_alignment
 from fvlib.matching.sliding import distances_at_thresholds
 
 MATCHERS = [(fvlib.shifted_hamming, reference.equation_17, 1), (fvlib.miura_distance, reference.miura, 2)]
+# Naming a device in full takes the GPU's path.
+DEVICES = ["cpu", "cpu:0", *["cuda"] * torch.cuda.is_available()]
 each_matcher = pytest.mark.parametrize(("matcher", "equation", "sides"), MATCHERS)
 
 
@@ -21,7 +24,7 @@ def plain(equation, gallery, probes, max_shift):
 
 
 @each_matcher
-@pytest.mark.parametrize("device", ["cpu", "cpu:0"])  # naming a device in full takes the GPU's path
+@pytest.mark.parametrize("device", DEVICES)
 @given(data=st.data())
 def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, data):
     shape = data.draw(st.tuples(st.integers(1, 9), st.integers(1, 14)))
@@ -33,10 +36,12 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, dat
 
 
 @each_matcher
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize(
     ("shape", "max_shift"), [((39, 146), (20, 60)), ((240, 400), (4, 6)), ((500, 700), (2, 2))]
 )
-def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, max_shift):
+def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, max_shift, device, monkeypatch):
+    monkeypatch.setenv("FVLIB_DEVICE", device)
     codes = np.random.default_rng(0).random((3, *shape)) < np.reshape([0.02, 0.5, 0.99], (3, 1, 1))
     max_shift = (max_shift[0] // sides, max_shift[1] // sides)
     assert matcher(codes, codes[1:], max_shift).tolist() == plain(equation, codes, codes[1:], max_shift)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from checkout import ROOT
-from PIL import Image, ImageDraw
+from drawn_eyes import SIZE, write_eyes
 from pytest import approx
 from skimage.measure import label
 from sklearn.metrics import average_precision_score
@@ -26,34 +26,10 @@ from fvlib.report.folder import prepare_folder, read_record
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES, detect_unscaled
 
-SIZE = 160
-
 
 @pytest.fixture(scope="module")
 def eyes(tmp_path_factory):
-    """Lines that are dark in green and bright in red. The second observer draws them wider."""
-    root, rng = tmp_path_factory.mktemp("eyes") / "CHASEDB1", np.random.default_rng(0)
-    view = np.hypot(*(np.indices((SIZE, SIZE)) - SIZE / 2)) < 0.48 * SIZE
-    for child, side in product(range(1, 15), "LR"):
-        lines, stem = rng.integers(SIZE, size=(5, 4)).tolist(), f"Image_{child:02}{side}"
-        first, second = (drawn(lines, width) & view for width in (6, 8))
-        colours = np.dstack([120 + 120 * first, rng.normal(120, 4, view.shape) - 40 * first, 0 * first])
-        pictures = {
-            f"images/{stem}.jpg": (colours * view[..., None]).astype(np.uint8),
-            f"mask/{stem}.png": view,
-        }
-        pictures |= {f"1st_label/{stem}_1stHO.png": first, f"2nd_label/{stem}_2ndHO.png": second}
-        for name, pixels in pictures.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels).save(root / name)
-    return root
-
-
-def drawn(lines, width):
-    picture = Image.new("1", (SIZE, SIZE))
-    for line in lines:
-        ImageDraw.Draw(picture).line(line, 1, width)
-    return np.asarray(picture)
+    return write_eyes(tmp_path_factory.mktemp("eyes") / "CHASEDB1")
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,10 @@ DATASET ?= synthetic
 
 install: $(READY)
 
+# The committed outputs were made with this torch. Where it has no build, the next line takes the newest.
 $(READY): pyproject.toml
 	$(BIN)/python -c "" 2>/dev/null || $(PYTHON) -m venv --clear .venv
+	-$(BIN)/python -m pip install --quiet torch==2.13.0
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
 

@@ -4,8 +4,11 @@ channels:
   - conda-forge
 dependencies:
   - python>=3.11
+  - charset-normalizer>=3.4
   - distributed>=2024.8
+  - filelock>=3.16
   - hypothesis>=6.100
+  - imagecodecs>=2024.9
   - ipykernel>=6.29
   - jinja2>=3.1
   - jupyterlab>=4.2
@@ -21,11 +24,11 @@ dependencies:
   - pillow>=11.0
   - psutil>=5.9
   - pytest>=8.3
-  - pytorch>=2.6,<2.14
+  - pytorch>=2.6
   - pyyaml>=6.0
   - ruff>=0.8
   - platformdirs>=4.0
-  - pooch>=1.8
+  - requests>=2.32
   - safetensors>=0.4
   - scikit-image>=0.25
   - scikit-learn>=1.6
@@ -33,6 +36,7 @@ dependencies:
   - seaborn>=0.13
   - tabulate>=0.9
   - threadpoolctl>=3.5
+  - tifffile>=2024.8
   - tqdm>=4.66
   - typer>=0.27.3
   - pip

@@ -5,6 +5,7 @@ Nothing is cached until `use_cache` names a folder, as a run and `fvlib evaluate
 
 import dataclasses
 import hashlib
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
@@ -14,8 +15,9 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 from safetensors import SafetensorError
 
+from fvlib.archives import open_file
 from fvlib.arrays import Arrays
-from fvlib.storage import load_arrays, save_arrays
+from fvlib.storage import load_arrays, packed, save_arrays, unpacked
 
 Parameters = ParamSpec("Parameters")
 Stored = TypeVar("Stored", np.ndarray, Arrays)
@@ -24,7 +26,10 @@ PACKAGE = Path(__file__).parent
 # Nothing that is cached imports these (tests/test_project.py), so restyling a figure keeps the models.
 PRESENTATION = ("report", "commands")
 
+IN_MEMORY = Path(os.devnull)  # in place of a folder, for what must not reach the disk
+
 _folder: Path | None = None
+_memory: dict[Path, bytes] = {}
 
 
 def use_cache(folder: Path | None) -> None:
@@ -42,6 +47,8 @@ def caching(folder: Path | None) -> Iterator[None]:
         yield
     finally:
         use_cache(before)
+        if before != IN_MEMORY:
+            _memory.clear()
 
 
 def digest(*values: object) -> str:
@@ -58,7 +65,7 @@ def _chunks(value: object) -> Iterator[bytes | memoryview]:
         yield np.ascontiguousarray(value).data
     elif isinstance(value, Path):
         try:
-            with value.open("rb") as file:
+            with open_file(value) as file:
                 yield hashlib.file_digest(file, "sha256").digest()
         except OSError as error:  # whoever reads the file reports it
             yield f"unreadable {error.errno}".encode()
@@ -92,16 +99,19 @@ def cache_path(name: str, *inputs: object) -> Path | None:
 
 def recall(path: Path | None) -> Any:
     """What `store` put at `path`, or None when it is missing or damaged."""
-    with suppress(FileNotFoundError, SafetensorError):
+    with suppress(KeyError, FileNotFoundError, SafetensorError):
         if path is not None:
-            arrays = load_arrays(path)
+            arrays = unpacked(_memory[path]) if path.parent == IN_MEMORY else load_arrays(path)
             return arrays.get("", arrays)
     return None
 
 
 def store(path: Path | None, result: np.ndarray | Arrays) -> None:
-    if path is not None:
-        save_arrays(path, result if isinstance(result, dict) else {"": result})
+    arrays = result if isinstance(result, dict) else {"": result}
+    if path is not None and path.parent == IN_MEMORY:
+        _memory[path] = packed(arrays)
+    elif path is not None:
+        save_arrays(path, arrays)
 
 
 def cached(function: Callable[Parameters, Stored]) -> Callable[Parameters, Stored]:

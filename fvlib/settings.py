@@ -20,6 +20,7 @@ class Settings:
     images: int = _whole(0, 0)
     roi: str = "traced"
     cropped: bool = False
+    pattern: str = ""
     votes: int = _whole(7, 4, 7)
     directions: int = _whole(4, 1, 16)
     sequence_length: int = _whole(11, 1, 39)

@@ -76,7 +76,7 @@ class Templates:
 
 def load_study(dataset: str, settings: Settings) -> Study:
     """A command's study. The settings size the synthetic set; real data is always used whole."""
-    data = load_dataset(dataset, settings.cropped)
+    data = load_dataset(dataset, settings.cropped, settings.pattern)
     if data.retinas:
         raise InputError(f"{data.name} holds retinas, not fingers; run fvlib reproduce --dataset chase")
     return Study(subset(data, settings.fingers, settings.images) if data.synthetic else data, settings)

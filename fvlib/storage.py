@@ -31,10 +31,18 @@ def write_text(path: Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 
+def packed(arrays: Arrays) -> bytes:
+    # safetensors copies raw memory, so a strided view must be laid out first.
+    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+
+
+def unpacked(content: bytes) -> Arrays:
+    return safetensors.numpy.load(content)
+
+
 def save_arrays(path: Path, arrays: Arrays) -> None:
     with atomic(path) as partial:
-        # safetensors copies raw memory, so a strided view must be laid out first.
-        partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
+        partial.write_bytes(packed(arrays))
 
 
 def load_arrays(path: Path) -> Arrays:

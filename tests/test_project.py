@@ -16,7 +16,8 @@ from fvlib.report.folder import read_record
 from fvlib.settings import Settings
 
 LAYERS = [
-    *("errors", "arrays", "progress", "parallel", "device", "storage", "cache", "cluster", "tiles"),
+    *("errors", "arrays", "progress", "parallel", "device", "kernels", "storage", "privacy"),
+    *("text", "archives", "cache", "cluster", "tiles"),
     *("settings", "data", "regions", "veins", "matching", "evaluation", "score_files", "learning"),
     *("methods", "stages", "experiments", "tuning", "verdicts", *PRESENTATION),
 ]
@@ -91,7 +92,9 @@ def test_no_compiled_function_freezes_a_value_from_another_file():
         ours = (n for n in nodes if isinstance(n, ast.ImportFrom) and n.module.startswith("fvlib"))
         imported = {alias.asname or alias.name for node in ours for alias in node.names}
         for node in nodes:
-            if any("njit" in ast.unparse(each) for each in getattr(node, "decorator_list", [])):
+            if any(
+                re.search("njit|kernel", ast.unparse(each)) for each in getattr(node, "decorator_list", [])
+            ):
                 used = {n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)}
                 assert not used & imported, (path.name, node.name)
                 kernels += 1

@@ -22,7 +22,7 @@ from fvlib.data.splits import samples_of
 from fvlib.learning.labels import VEIN, draw_examples
 from fvlib.regions import retina
 from fvlib.regions.truth import true_vessels
-from fvlib.report.folder import prepare_folder, read_record
+from fvlib.report.folder import join_run, read_record
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES, detect_unscaled
 
@@ -40,7 +40,7 @@ def notebook(eyes, tmp_path_factory):
         nbformat.read(ROOT / "notebooks/13_true_veins.ipynb", 4).cells,
     )
     short = {"fingers": 8, "directions": 1, "sequence_length": 3, "steps": 40, "validation_pixels": 100}
-    prepare_folder(eyes, "quick", out, short, resume=False)
+    join_run(eyes, "quick", out, short)
     names = {"dataset": eyes, "profile": "quick", "out": out}
     with pytest.MonkeyPatch.context() as patch, caching(None):
         patch.setattr(retina, "RETINA_SHAPE", (SIZE // 2, SIZE // 2))

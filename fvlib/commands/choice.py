@@ -1,21 +1,20 @@
 """The methods, settings and trained models that a command's options name."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from fvlib.cache import caching
+from fvlib.cache import IN_MEMORY, caching
 from fvlib.device import matches_on_device
 from fvlib.errors import InputError
 from fvlib.learning.model import Model, Provenance, load_model
 from fvlib.methods import DEFAULT_CODE, DEFAULT_METHOD, get_method, paper_of
 from fvlib.methods.method import Method
 from fvlib.methods.qin2019 import FITS
+from fvlib.privacy import ignore
 from fvlib.settings import Settings, make_settings
-from fvlib.storage import write_text
 
 
 @dataclass(frozen=True)
@@ -82,19 +81,15 @@ def pipeline(result: Mapping[str, Any]) -> str:
     )
 
 
-@contextmanager
-def command_cache(folder: Path | None, needed: bool = False) -> Iterator[None]:
+def command_cache(folder: Path | None, needed: bool = False) -> AbstractContextManager[None]:
     """Cache in a folder of our own inside the user's, which git ignores: it holds biometric data.
 
-    Unless the user names one, no template outlives the call.
+    Unless the user names one, no template reaches the disk.
     """
-    if folder:
-        write_text(folder / "fvlib" / ".gitignore", "*\n")
-    with (
-        TemporaryDirectory() as scratch,
-        caching(folder / "fvlib" if folder else Path(scratch) if needed else None),
-    ):
-        yield
+    if folder is None:
+        return caching(IN_MEMORY if needed else None)
+    ignore(own := folder / "fvlib-cache")
+    return caching(own)
 
 
 def _default(matcher: str, paper: int | None) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ from fvlib.commands.options import (
     Model,
     OneMethod,
     Paper,
+    Pattern,
     Profile,
     Roi,
     Scheduler,
@@ -50,6 +52,7 @@ def reproduce(
     paper: Annotated[int | None, Option(help="2019 or 2013: run only that paper's notebooks.")] = None,
     roi: Roi = None,
     cropped: Cropped = False,
+    pattern: Pattern = None,
     seed: Seed = None,
     device: Device = None,
     scheduler: Scheduler = None,
@@ -64,7 +67,7 @@ def reproduce(
         raise InputError(
             f"cannot use {' '.join(words)!r}; write -p NAME VALUE, or see fvlib reproduce --help"
         )
-    changes = {"roi": roi, "cropped": cropped or None, "seed": seed} | dict(
+    changes = {"roi": roi, "cropped": cropped or None, "pattern": pattern, "seed": seed} | dict(
         zip(words[1::3], words[2::3], strict=True)
     )
 
@@ -92,6 +95,7 @@ def evaluate(
     ] = None,
     roi: Roi = None,
     cropped: Cropped = False,
+    pattern: Pattern = None,
     profile: Profile = None,
     seed: Seed = None,
     model: Model = None,
@@ -113,6 +117,7 @@ def evaluate(
     from fvlib.settings import default_profile
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
+    changes["pattern"] = pattern
     with running_on(device, scheduler):
         choice = choose(
             method or [], paper, profile or default_profile(dataset == "synthetic"), model, changes
@@ -170,6 +175,7 @@ def identify(
     paper: Paper = None,
     roi: Roi = None,
     cropped: Cropped = False,
+    pattern: Pattern = None,
     model: Model = None,
     cache: Cache = None,
     device: Device = None,
@@ -182,7 +188,7 @@ def identify(
     from fvlib.commands.placement import running_on
     from fvlib.settings import default_profile
 
-    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
+    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "pattern": pattern}
     with running_on(device, scheduler):
         choice = choose(
             [method] if method else [], paper, default_profile(dataset == "synthetic"), model, changes
@@ -193,9 +199,15 @@ def identify(
 
 @app.command()
 def metrics(
-    scores: Annotated[Path, Argument(help="bob's CSV or four-column file, or PyEER's genuine scores.")],
+    scores: Annotated[Path, Argument(help="A score file or trial list, or PyEER's genuine scores.")],
     impostor: Annotated[Path | None, Argument(help="PyEER's impostor scores.")] = None,
     distances: Annotated[bool, Option("--distances", help="Lower scores are the more alike.")] = False,
+    columns: Annotated[
+        str, Option(help="What each column is, such as label,_,_,score or gallery,probe,score.")
+    ] = "",
+    histogram: Annotated[
+        bool, Option("--histogram", help="The impostor file counts the scores of 0, 1, 2 and so on.")
+    ] = False,
     plot: Curves = None,
     as_json: Json = False,
 ) -> None:
@@ -203,7 +215,7 @@ def metrics(
     from fvlib.commands.metrics import metrics
     from fvlib.commands.summaries import metrics_summary
 
-    show(metrics(scores, impostor, distances, plot), metrics_summary, as_json)
+    show(metrics(scores, impostor, distances, columns, histogram, plot), metrics_summary, as_json)
 
 
 @app.command()
@@ -212,12 +224,13 @@ def inspect(
     plot: Annotated[Path | None, Option(help="Draw the outlines here, the least certain first.")] = None,
     roi: Roi = None,
     cropped: Cropped = False,
+    pattern: Pattern = None,
     as_json: Json = False,
 ) -> None:
     """Show what a database holds, and which images cannot be used."""
     from fvlib.commands.inspect import inspect, summary
 
-    found = inspect(dataset, plot, {"roi": roi, "cropped": cropped})
+    found = inspect(dataset, plot, {"roi": roi, "cropped": cropped, "pattern": pattern})
     show(found, summary, as_json)
 
 
@@ -255,6 +268,9 @@ def main() -> None:
     # The libraries' objects last until the end, and searching them for garbage takes a fifth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for name in ("SIGHUP", "SIGTERM"):  # end as on Ctrl-C, which removes half-written files
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
     # Windows gives a redirected output its code page, which has no d′ or −.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     with one_line_errors():

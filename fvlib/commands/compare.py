@@ -12,6 +12,7 @@ from fvlib import stages
 from fvlib.commands.choice import Choice, command_cache, pipeline
 from fvlib.commands.outputs import check_plot, save_plot
 from fvlib.data.dataset import Dataset, Sample, printable
+from fvlib.data.loading import with_pages_named
 from fvlib.errors import InputError
 from fvlib.methods.method import Method
 from fvlib.progress import tell
@@ -25,7 +26,7 @@ def compare(
 ) -> dict[str, Any]:
     """`threshold` holds one, and where it is from, or nothing."""
     method, gallery = _ready_method(choice), _dataset_of(a, choice)
-    check_plot(plot, [a, b])
+    check_plot(plot, [a, b], private=True)
     first = _single(gallery, choice, mostly_vertical(gallery))
     second = _probe(b, first[0], gallery, choice)
     tell(*choice.notes)
@@ -101,7 +102,7 @@ def _settings(choice: Choice, data: Dataset) -> dict[str, Any]:
 
 def _dataset_of(image: Path, choice: Choice) -> Dataset:
     sample = Sample(printable(str(image)), image.absolute(), "")
-    return Dataset(printable(image.name), "image", (sample,), choice.settings.cropped)
+    return with_pages_named(Dataset(printable(image.name), "image", (sample,), choice.settings.cropped))
 
 
 def _probe(image: Path, rois: Regions, gallery: Dataset, choice: Choice) -> Encoded:
@@ -113,6 +114,7 @@ def _probe(image: Path, rois: Regions, gallery: Dataset, choice: Choice) -> Enco
 
 def _single(data: Dataset, choice: Choice, vertical: bool) -> Encoded:
     (method,), roi = choice.methods, choice.settings.roi
+    tell(*data.notes)
     region = extract_regions(data, data.samples, method.shape, roi, method.unrolled, vertical=vertical)
     template = stages.encode(method, region, choice.model)
     if template.failures:

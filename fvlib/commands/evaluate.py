@@ -1,6 +1,7 @@
 """`fvlib evaluate`: the five stages, for each method in turn."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from fvlib import stages
 from fvlib.commands.choice import Choice, command_cache
 from fvlib.commands.outputs import check_output, check_plot, save_plot
-from fvlib.data.dataset import files_of, fingers_of
+from fvlib.data.dataset import Sample, files_of, fingers_of
 from fvlib.data.loading import dataset_path
 from fvlib.data.splits import samples_of, split_fingers
 from fvlib.errors import InputError, require_choice
@@ -19,7 +20,7 @@ from fvlib.evaluation.scores import Scores
 from fvlib.matching.subregion import Features
 from fvlib.methods.method import Method
 from fvlib.progress import tell
-from fvlib.score_files.writing import score_format, score_paths, write_scores
+from fvlib.score_files.writing import holds_our_scores, score_format, score_paths, write_scores
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def evaluate(
     check_protocol(protocol, samples)
     inputs = [dataset_path(dataset), *files_of(data.samples)]
     check_plot(files.plot, inputs)
-    score_files = _score_files(files, methods, inputs)
+    score_files = _score_files(files, methods, inputs, data.samples)
     tell(*data.notes, enrolment_note(protocol, samples), *choice.notes)
 
     results, estimates, curves = [], {}, {}
@@ -85,7 +86,9 @@ def evaluate(
     return results
 
 
-def _score_files(files: Files, methods: list[Method], inputs: list[Path]) -> dict[str, tuple[Path, str]]:
+def _score_files(
+    files: Files, methods: list[Method], inputs: list[Path], samples: Sequence[Sample]
+) -> dict[str, tuple[Path, str]]:
     """Each method's file and format. With several methods, its name goes into the file's."""
     if files.scores is None:
         if files.score_format:
@@ -99,6 +102,8 @@ def _score_files(files: Files, methods: list[Method], inputs: list[Path]) -> dic
     }
     for path in [each for named in paths.values() for each in score_paths(named, form)]:
         check_output(path, inputs)
+        if path != files.scores and path.exists() and not holds_our_scores(path, samples):
+            raise InputError(f"{path} would be replaced, and holds something else; move it, or name another")
     return {name: (path, form) for name, path in paths.items()}
 
 

@@ -1,21 +1,27 @@
 """`fvlib fetch`: an open database, file by file, each checked against its SHA-256."""
 
-import logging
+import hashlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import pooch
+import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from fvlib.data.open_sets import OPEN_SETS
 from fvlib.errors import InputError, require_choice
+from fvlib.privacy import ignore
 from fvlib.progress import progress, tell
-from fvlib.storage import write_text
+from fvlib.storage import atomic
 
 CONNECTIONS = 8
 TIMEOUT_SECONDS = 30
+# A busy server is left alone for as long as it asks, or else for twice as long each time: two minutes in all.
+RETRY = Retry(
+    7, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
+)
 
 
 def fetch(name: str, source: str | None) -> dict[str, Any]:
@@ -26,9 +32,7 @@ def fetch(name: str, source: str | None) -> dict[str, Any]:
     if not base.startswith(("http://", "https://")):
         raise InputError(f"--source must be an http or https address, got {source!r}")
     tell(f"{name}, from {chosen.repository} on GitHub.", f"Terms: {chosen.terms}", f"Cite: {chosen.citation}")
-    if not (ignore := chosen.folder / ".gitignore").exists():
-        write_text(ignore, "*\n")
-    pooch.get_logger().setLevel(logging.WARNING)
+    ignore(chosen.folder)
 
     def one(path: str) -> bool:
         new = _retrieve(f"{base}/{quote(path)}", chosen.folder / path, checksums[path])
@@ -57,19 +61,21 @@ def summary(result: dict[str, Any]) -> str:
 
 
 def _retrieve(url: str, target: Path, checksum: str) -> bool:
-    """Whether the file had to be downloaded. pooch moves it into place only once its checksum is right."""
-    if target.is_file() and pooch.file_hash(str(target)) == checksum:
+    """Whether the file had to be downloaded. It is put in place only once its checksum is right."""
+    if target.is_file() and hashlib.sha256(target.read_bytes()).hexdigest() == checksum:
         return False
-    target.parent.mkdir(parents=True, exist_ok=True)
     try:
-        downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
-        pooch.retrieve(url, checksum, target.name, target.parent, downloader=downloader)
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+            response = session.get(url, timeout=TIMEOUT_SECONDS)
+            response.raise_for_status()
     except OSError as error:
         raise InputError(
             f"cannot fetch {target.name}: {error}. Repeat the command, or name a --source"
         ) from None
-    except ValueError:
-        raise InputError(
-            f"{url} is not the published file (its checksum differs); name another --source"
-        ) from None
+    if hashlib.sha256(response.content).hexdigest() != checksum:
+        raise InputError(f"{url} is not the published file (its checksum differs); name another --source")
+    with atomic(target) as partial:
+        partial.write_bytes(response.content)
     return True

@@ -8,6 +8,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
+from fvlib.commands.likeness import doubtful_labels
 from fvlib.commands.outputs import check_plot, save_plot
 from fvlib.data.dataset import files_of
 from fvlib.errors import AcquisitionError
@@ -24,7 +25,7 @@ def inspect(dataset: str, plot: Path | None, changes: dict[str, object]) -> dict
     settings = make_settings(default_profile(dataset == "synthetic"), **changes)
     study = stages.load_study(dataset, settings)
     data = study.data
-    check_plot(plot, files_of(data.samples))
+    check_plot(plot, files_of(data.samples), private=not data.synthetic)
     tell(*data.notes)
     rois = extract_regions(data, data.samples, PAPER_SHAPE, settings.roi, require_any=False)
     order = np.argsort(rois.certainty, kind="stable").tolist()
@@ -47,7 +48,8 @@ def inspect(dataset: str, plot: Path | None, changes: dict[str, object]) -> dict
             rois.samples[i].name: round(float(rois.certainty[i]), 3) for i in order if not rois.reasons[i]
         },
         "notes": list(data.notes),
-    }
+        "left_out": data.left_out,
+    } | doubtful_labels(study)
 
 
 def summary(found: dict[str, Any]) -> str:
@@ -69,6 +71,13 @@ def summary(found: dict[str, Any]) -> str:
         "Unreadable": [f"{name}: {why}" for name, why in found["unreadable"].items()],
         "No finger found": [f"{name}: {why}" for name, why in found["no_finger"].items()],
         "The same picture more than once": [", ".join(names) for names in found["duplicates"]],
+        "Fingers whose images fall into unlike groups": [
+            f"{finger}: {' / '.join(', '.join(names) for names in groups)}"
+            for finger, groups in found["unlike_groups"].items()
+        ],
+        f"Pairs that look like one finger, among {found['fingers_compared']}": [
+            " and ".join(pair) for pair in found["alike_fingers"]
+        ],
     }
     for heading, entries in problems.items():
         lines += ["", f"{heading}: {len(entries) or 'none'}", *(f"  {entry}" for entry in entries)]
@@ -78,6 +87,11 @@ def summary(found: dict[str, Any]) -> str:
             "Least certain outlines, from 0 to 1:",
             *(f"  {value:.2f} {name}" for name, value in doubtful),
         ]
+    left_out: dict[str, list[str]] = {}
+    for name, reason in found["left_out"].items():
+        left_out.setdefault(reason, []).append(name)
+    for reason, names in left_out.items():
+        lines += ["", f"Left out, images that {reason}: {len(names)}", *(f"  {name}" for name in names)]
     return "\n".join(lines)
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from fvlib.commands.cli import one_line_errors
 from fvlib.commands.reproduce import execute, notebooks, run_parameters
-from fvlib.report.folder import prepare_folder
+from fvlib.report.folder import join_run, run_location
 
 
 def private_copies(dataset: str, profile: str = "paper") -> Path:
     """The folder of the copies. Those that exist already keep their edits."""
-    _, folder, _ = prepare_folder(dataset, profile, None, {}, resume=True)
+    folder = run_location(dataset, profile, None, {})
+    join_run(dataset, profile, folder, {})
     (folder / "lab").mkdir(exist_ok=True)
     for notebook in notebooks():
         if not (copy := folder / "lab" / notebook.name).exists():

@@ -13,18 +13,22 @@ from fvlib.evaluation.intervals import estimate_eer, resampled_unit
 from fvlib.evaluation.measures import field_measures
 from fvlib.evaluation.rates import eer, without_failures
 from fvlib.evaluation.scores import Scores
-from fvlib.score_files.reading import read_labelled, read_unlabelled
+from fvlib.score_files.reading import read_apart, read_labelled
 
 
-def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path | None) -> dict[str, Any]:
+def metrics(
+    path: Path, impostor: Path | None, are_distances: bool, columns: str, histogram: bool, plot: Path | None
+) -> dict[str, Any]:
     """With `impostor`, `path` holds the genuine scores."""
     check_plot(plot, filter(None, [path, impostor]))
+    if impostor is None and histogram:
+        raise InputError("--histogram is the form of an impostor file; name the genuine file and then that")
     if impostor is None:
-        scores = read_labelled(path, are_distances)
+        scores, notes = read_labelled(path, are_distances, columns)
     elif path.samefile(impostor):
         raise InputError("the genuine and the impostor file are the same; name two files")
     else:
-        scores = Scores(read_unlabelled(path, are_distances), read_unlabelled(impostor, are_distances))
+        scores, notes = read_apart(path, impostor, are_distances, columns, histogram)
     estimate = estimate_eer(scores)
     failed = sum(int(np.isinf(kind).sum()) for kind in (scores.genuine, scores.impostor))
     if estimate.value > 0.5:
@@ -35,7 +39,7 @@ def metrics(path: Path, impostor: Path | None, are_distances: bool, plot: Path |
 
         points = {printable(path.stem): score_points(scores, ranked)}
         save_plot(plot_scores(points, printable(path.name)), plot)
-    counts = {"resampled": resampled_unit(scores), "failed_scores": failed}
+    counts = {"resampled": resampled_unit(scores), "failed_scores": failed, "notes": notes}
     return field_measures(scores, estimate, ranked) | counts | _failed_probes(scores)
 
 

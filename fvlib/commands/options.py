@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-DATASET = "synthetic, a fetched set (nupt or fvrt), a folder of images, or a CSV manifest."
+DATASET = "synthetic, a fetched set (nupt or fvrt), a folder or zip archive of images, or a CSV manifest."
 METHOD = "A method's name, or module:object for your own. Default: the best that needs no training."
 OneMethod = Annotated[str | None, Option(help=METHOD)]
 MaxShift = Annotated[tuple[int, int] | None, Option(metavar="ROWS COLS", help="Default: the matcher's own.")]
@@ -17,6 +17,7 @@ Curves = Annotated[Path | None, Option(help="Draw the DET and CMC curves and the
 Profile = Annotated[str | None, Option(help="quick or paper. Default: quick on synthetic, else paper.")]
 Roi = Annotated[str | None, Option(help="traced (the default), traced-plain or kumar-zhou.")]
 Cropped = Annotated[bool, Option("--cropped", help="The images are finger regions already.")]
+Pattern = Annotated[str | None, Option(help="Labels from paths, such as '{subject}/{finger}_{sample}.png'.")]
 Seed = Annotated[int | None, Option(help="Seed for training. Default: 0.")]
 Device = Annotated[str | None, Option(help="A torch device, such as cuda or cpu. Default: the best present.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the work over this Dask cluster.")]

@@ -1,11 +1,13 @@
 """The files that a command is asked to write. They are checked before the work starts."""
 
+import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fvlib.errors import InputError
+from fvlib.privacy import hide_from_git, refuse_tracked
 from fvlib.progress import tell
 from fvlib.storage import atomic
 
@@ -22,14 +24,23 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise InputError(f"{path} is one of the images or other inputs; name another file to write")
 
 
-def check_plot(path: Path | None, inputs: Iterable[Path]) -> None:
+def check_plot(path: Path | None, inputs: Iterable[Path], private: bool = False) -> None:
+    """A `private` plot shows real fingers, and is kept out of git."""
     if path:
         if path.suffix.lower() not in (".png", ".pdf", ".jpg", ".jpeg"):
             raise InputError(f"cannot write {path.name}; name a .png, .pdf or .jpg file")
         check_output(path, inputs)
+        if private:
+            target = path.resolve()
+            refuse_tracked(target.parent, target.name)
+            if hide_from_git(target):
+                tell(f"{path} will show fingers, so it is now in this clone's .git/info/exclude.")
 
 
 def save_plot(figure: "Figure", path: Path, dpi: int = 130) -> None:
-    with atomic(path.resolve()) as partial:
-        figure.savefig(partial, dpi=dpi, format=path.suffix[1:].lower())
+    from fvlib.report.theme import spell_out  # matplotlib is slow to import
+
+    spell_out(figure).savefig(picture := io.BytesIO(), dpi=dpi, format=path.suffix[1:].lower())
+    with atomic(path.resolve()) as partial:  # which git does not ignore, so it must be brief
+        partial.write_bytes(picture.getvalue())
     tell(f"Wrote {path}")

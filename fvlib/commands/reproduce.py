@@ -6,35 +6,37 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from unittest.mock import patch
 
 import papermill
 from ipykernel.kernelspec import write_kernel_spec
 
 from fvlib.cache import PACKAGE
-from fvlib.data.loading import load_dataset
+from fvlib.data.dataset import Dataset
 from fvlib.errors import InputError, require_choice
-from fvlib.progress import tell
-from fvlib.report.folder import SKIPPED, dataset_origin, prepare_folder, record_notebook, write_record
+from fvlib.progress import TO_A_LOG, is_watched, tell
+from fvlib.report.draft import DRAFTING, publish_draft, start_draft
+from fvlib.report.folder import (
+    SKIPPED,
+    dataset_origin,
+    guard,
+    is_another_database,
+    load_for,
+    plan_run,
+    read_record,
+    record_notebook,
+    run_location,
+    still_valid,
+    write_record,
+)
+from fvlib.report.ownership import locked, note_written
 from fvlib.report.plan import notebook_obstacle
 from fvlib.report.results import read_results
-from fvlib.report.spreadsheet import write_csv
 from fvlib.settings import default_profile
 
 PAPER_NOTEBOOKS = {2019: range(7), 2013: (0, 7, 8, 9)}
-# The start of the names of each group's outputs, and a notebook that only that group has.
-OUTPUTS = {
-    "qin2019": "05_evaluation",
-    "qin2013": "08_subregion_matching",
-    "beyond": "10_beyond_the_papers",
-    "verdicts": "11_verdicts",
-    "own": "12_your_own_method",
-    "truth": "13_true_veins",
-}
 HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods", "verdicts_claims", "truth_scores")
 
 
@@ -54,51 +56,46 @@ def reproduce(
 ) -> Path:
     """Run every notebook, or one paper's, and return the run folder.
 
-    Its cache is kept, so a stopped run resumes.
+    Its cache is kept, so a stopped run resumes. Its earlier results stay until this run has finished.
     """
+    profile = profile or default_profile(dataset == "synthetic")
+    data, folder = load_for(dataset, changes), run_location(dataset, profile, out, changes)
     if paper is not None:
         require_choice("paper", str(paper), list(map(str, PAPER_NOTEBOOKS)))
-        if load_dataset(dataset).retinas:
+        if data.retinas:
             raise InputError("the papers' notebooks need fingers, and these are retinas; leave --paper out")
-    profile = profile or default_profile(dataset == "synthetic")
-    study, folder, record = prepare_folder(dataset, profile, out, changes, resume=False)
+    study, record = plan_run(dataset, data, profile, changes)
     chosen = [path for path in notebooks() if not paper or int(path.stem[:2]) in PAPER_NOTEBOOKS[paper]]
-    _clear(folder, record, [path.stem for path in chosen])
-
-    (folder / "notebooks").mkdir(exist_ok=True)
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    with _own_kernel():
-        for notebook in chosen:
-            tell(notebook.stem)
-            if obstacle := notebook_obstacle(notebook.stem, study.data):
-                record_notebook(folder, record, notebook.stem, 0, {"all of it": obstacle})
-                continue
-            execute(notebook, folder / "notebooks" / notebook.name, run_parameters(dataset, profile, folder))
+    read_record(folder)  # a folder that is no run's must not get a lock
+    with locked(folder):
+        before = read_record(folder)
+        if not out and is_another_database(before, record):
+            raise InputError(
+                f"{folder} holds a run on another database of this name; name a folder with --out"
+            )
+        guard(folder, record)
+        if not before:
+            write_record(folder, record)
+        others = still_valid(before, record).items()
+        record["notebooks"] = {name: e for name, e in others if name not in [path.stem for path in chosen]}
+        draft = start_draft(folder, record)
+        with _own_kernel(folder):
+            for notebook in chosen:
+                _run(notebook, study.data, draft, run_parameters(dataset, profile, folder))
+        publish_draft(folder)
     return folder
 
 
-def _clear(folder: Path, record: dict[str, Any], to_run: list[str]) -> None:
-    """Remove earlier outputs, which must not pass for this run's if it stops early.
-
-    Another paper's stay, if they came from the same data, parameters and code.
-    """
-    done = {name: entry for name, entry in record["notebooks"].items() if name not in to_run}
-    stale = [prefix for prefix, notebook in OUTPUTS.items() if notebook not in done]
-    write_record(folder, record | {"notebooks": done})
-    patterns = [f"{place}/{prefix}_*" for place, prefix in product(("figures", "samples", "tables"), stale)]
-    patterns += [
-        SKIPPED,
-        "index.html",
-        *(f"notebooks/{path.name}" for path in notebooks() if path.stem not in done),
-    ]
-    for path in [path for pattern in patterns for path in folder.glob(pattern)]:
-        path.unlink()
-    if (results := folder / "results.csv").exists():
-        kept = read_results(results).query("paper not in @stale")
-        if kept.empty:
-            results.unlink()
-        else:
-            write_csv(results, kept)
+def _run(notebook: Path, data: Dataset, draft: Path, parameters: dict[str, str]) -> None:
+    tell(notebook.stem)
+    if obstacle := notebook_obstacle(notebook.stem, data):
+        record_notebook(draft, notebook.stem, 0, {"all of it": obstacle})
+        return
+    (draft / "notebooks").mkdir(exist_ok=True)
+    try:
+        execute(notebook, draft / "notebooks" / notebook.name, parameters)
+    finally:
+        note_written(draft, [f"notebooks/{notebook.name}"])
 
 
 def run_parameters(dataset: str, profile: str, folder: Path) -> dict[str, str]:
@@ -137,8 +134,10 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_
 
 
 @contextmanager
-def _own_kernel() -> Iterator[None]:
+def _own_kernel(folder: Path) -> Iterator[None]:
     """Put this interpreter ahead of any `python3` kernel that another environment has registered."""
-    with TemporaryDirectory() as jupyter, patch.dict(os.environ, JUPYTER_PATH=jupyter):
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    told = {DRAFTING: str(folder), TO_A_LOG: "" if is_watched() else "1"}
+    with TemporaryDirectory() as jupyter, patch.dict(os.environ, told, JUPYTER_PATH=jupyter):
         write_kernel_spec(Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=CRITICAL"])
         yield

@@ -38,7 +38,8 @@ def metrics_summary(result: Result) -> str:
     failures = f"\n{result['failed_scores']} scores are failures, and match nothing." * bool(
         result["failed_scores"]
     )
-    return "\n\n".join([_table([_rates(result)]), _table([_others(result)]), _resampling(result) + failures])
+    tables = _table([_rates(result)]), _table([_others(result)])
+    return "\n\n".join(["\n".join(result["notes"]), *tables, _resampling(result) + failures])
 
 
 def _table(rows: Sequence[Result]) -> str:
@@ -74,9 +75,7 @@ def _deployed(found: Result) -> Result:
 
 def _resampling(result: Result) -> str:
     if result["resampled"] == "scores":
-        return (
-            "The files name no fingers, so the interval takes the scores as independent, and is too narrow."
-        )
+        return "No fingers are named, so the interval takes the scores as independent, and is too narrow."
     return f"Intervals come from a bootstrap over {result['resampled']}."
 
 

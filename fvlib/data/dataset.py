@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +59,8 @@ class Dataset:
     layout: str
     samples: tuple[Sample, ...]
     cropped: bool = False
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # on how the labels were taken, and what was left out
+    left_out: dict[str, str] = field(default_factory=dict, hash=False)  # why, for each picture
 
     def __len__(self) -> int:
         return len(self.samples)

@@ -1,74 +1,107 @@
-"""Recognising a database from the paths of its images."""
+"""The labels of a tree's images: by a pattern, a manifest, a known layout, or one finger a folder."""
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, printable, visits
+from fvlib.data.dataset import Dataset, Sample, files_of, fingers_of, in_order, visits
+from fvlib.data.doubts import doubt
 from fvlib.data.images import SUFFIXES
 from fvlib.data.known_layouts import LAYOUTS, Layout
+from fvlib.data.manifest import is_manifest, load_manifest
+from fvlib.data.path_fields import SESSION_FOLDER
+from fvlib.data.patterns import pattern_samples
+from fvlib.data.readings import likely_patterns
 from fvlib.data.retinas import load_retinas
+from fvlib.data.trees import Tree, read_tree
 from fvlib.errors import InputError
 
 WHOLE_DATABASE = 400  # images that fit a layout: too many for chance, whatever else the tree holds
-SESSION_FOLDER = re.compile(r"session[ _-]?0*(\d+)|(\d+)(?:st|nd|rd|th)[ _-]?session", re.IGNORECASE)
-SPLIT_FOLDER = re.compile(
-    r"/(train(ing)?|val(id(ation)?)?|test(ing)?|gallery|enroll?|probes?)(?=/)", re.IGNORECASE
-)
+MASK_NAME = re.compile(r"[ _.-]mask\.\w+$", re.IGNORECASE)
 
 
-def load_folder(folder: Path) -> Dataset:
-    """The first known layout that `folder` holds, else one finger a folder."""
-    files = {printable(path.relative_to(folder).as_posix()): path for path in _image_files(folder)}
-    if not files:
-        raise InputError(f"no images ({' '.join(sorted(SUFFIXES))}) under {folder}; check the path")
-    if retinas := load_retinas(files):
-        return retinas
+def load_tree(root: Path, pattern: str = "") -> Dataset:
+    """`root` is a folder or a zip archive."""
+    tree = read_tree(root)
+    images, others = tree.images, tree.other_pictures
+    if not images:
+        unread = f", only such as {others[0]}" if others else ""
+        raise InputError(f"no images ({' '.join(sorted(SUFFIXES))}) under {root}{unread}; check the path")
+    if pattern:
+        data = _by_pattern(tree.name, images, pattern)
+    else:
+        data = _by_manifest(tree) or load_retinas(images) or _known(images) or _by_folders(tree.name, images)
+    return replace(data, left_out=data.left_out | dict.fromkeys(others, "are in a format that is not read"))
+
+
+def _by_pattern(name: str, files: Mapping[str, Path], pattern: str) -> Dataset:
+    if not (samples := pattern_samples(pattern, files)):
+        raise InputError(
+            f"no image's path fits {pattern!r}; a pattern covers all of one, such as {next(iter(files))!r}"
+        )
+    left_out = _left_out(files, samples, "do not fit the pattern")
+    return Dataset(name, "pattern", in_order(samples), left_out=left_out)
+
+
+def _by_manifest(tree: Tree) -> Dataset | None:
+    found = [name for name, path in tree.files.items() if name.count("/") < 2 and is_manifest(path)]
+    if len(found) > 1:
+        raise InputError(
+            f"{tree.name} holds the manifests {found[0]} and {found[1]}; name one, or give --pattern"
+        )
+    if not found:
+        return None
+    data = load_manifest(tree.files[found[0]])
+    listed = set(files_of(data.samples))
+    unlisted = [name for name, path in tree.images.items() if path.resolve() not in listed]
+    notes = (f"The labels are from {found[0]}.", *data.notes)
+    return replace(
+        data, name=tree.name, notes=notes, left_out=dict.fromkeys(unlisted, "the manifest does not list")
+    )
+
+
+def _by_folders(name: str, files: Mapping[str, Path]) -> Dataset:
+    captures = {name: path for name, path in files.items() if not MASK_NAME.search(name)} or files
+    samples = [sample for item in captures.items() if (sample := _folder_sample(*item)).finger]
+    fingers = fingers_of(samples)
+    if len(fingers) < 2 or 2 * len(samples) < len(captures):
+        seen = list(files)[:: max(1, len(files) // 3)][:3]
+        reason = f"its {len(files)} images, such as {', '.join(seen)}, fit no known layout"
+    else:
+        reason = doubt(samples)
+    if reason:
+        patterns = ", or ".join(likely_patterns(captures)) or "each finger a folder of its own"
+        raise InputError(
+            f"cannot tell the fingers apart in {name}: {reason}. Give {patterns}. "
+            "Or add a manifest: a CSV file there, with the header 'path,finger' and a row such as "
+            f"'{next(iter(files))},finger-1' for each image"
+        )
+    left_out = _left_out(captures, samples, "are in no finger's folder")
+    left_out |= {name: "are named as masks" for name in files if name not in captures}
+    notes = (f"Each folder is a finger: {fingers[0]!r}, {fingers[1]!r} and so on.",)
+    return Dataset(
+        name, "folders", in_order(samples), notes=notes * any("/" in f for f in fingers), left_out=left_out
+    )
+
+
+def _known(files: Mapping[str, Path]) -> Dataset | None:
     for layout in LAYOUTS:
         if samples := _known_samples(layout, files):
-            return _known_dataset(layout, samples, len(files))
-    samples = [sample for name, path in files.items() if (sample := _folder_sample(name, path)).finger]
-    if len(fingers_of(samples)) < 2 or 2 * len(samples) < len(files):
-        seen = list(files)[:: max(1, len(files) // 3)][:3]
-        raise InputError(
-            f"cannot tell the fingers apart in {folder}: its {len(files)} images, such as {', '.join(seen)}, "
-            "fit no known layout. Put each finger in a folder of its own, or give a manifest: a CSV file "
-            f"there, with the header 'path,finger' and a row such as '{seen[0]},finger-1' for each image"
-        )
-    _refuse_split_folders(fingers := fingers_of(samples))
-    notes = _left_out(len(files) - len(samples), "are in no finger's folder")
-    if any("/" in finger for finger in fingers):
-        notes += (
-            f"Each folder is a finger: {fingers[0]!r}, {fingers[1]!r} and so on. "
-            "If one level is the session, name its folders session1 and session2.",
-        )
-    return Dataset(folder.name, "folders", in_order(samples), notes=notes)
-
-
-def _image_files(folder: Path) -> Iterator[Path]:
-    def wanted(name: str) -> bool:
-        return not name.startswith(".") and name != "__MACOSX"
-
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        seen.add(Path(parent).resolve())  # a link back into the tree must not repeat it
-        if "run.json" in names and b'"dataset_digest"' in Path(parent, "run.json").read_bytes():
-            folders[:] = set(folders) - {"figures", "samples"}  # a run's own pictures are no fingers
-        folders[:] = sorted(n for n in folders if wanted(n) and Path(parent, n).resolve() not in seen)
-        yield from (
-            Path(parent, n) for n in sorted(names) if wanted(n) and Path(n).suffix.lower() in SUFFIXES
-        )
-
-
-def _known_dataset(layout: Layout, samples: list[Sample], images: int) -> Dataset:
-    notes = _left_out(images - len(samples), f"are not finger-vein samples of {layout.name}")
-    one_form = _one_form(layout, samples)
-    notes += _left_out(len(samples) - len(one_form), "are cropped copies of the raw ones")
-    _refuse_copies(one_form)
-    kept = _two_session_fingers(one_form) if layout.name == "hkpu" else one_form
-    notes += _left_out(len(one_form) - len(kept), "show fingers with one session only, as in the paper")
-    return Dataset(layout.name, layout.name, in_order(kept), layout.is_cropped(kept[0]), notes)
+            one_form = _one_form(layout, samples)
+            _refuse_copies(one_form)
+            kept = _two_session_fingers(one_form) if layout.name == "hkpu" else one_form
+            left_out = (
+                _left_out(files, samples, f"are not finger-vein samples of {layout.name}")
+                | _left_out((s.name for s in samples), one_form, "are cropped copies of the raw ones")
+                | _left_out(
+                    (s.name for s in one_form), kept, "show fingers with one session only, as in the paper"
+                )
+            )
+            return Dataset(
+                layout.name, layout.name, in_order(kept), layout.is_cropped(kept[0]), left_out=left_out
+            )
+    return None
 
 
 def _one_form(layout: Layout, samples: list[Sample]) -> list[Sample]:
@@ -76,7 +109,7 @@ def _one_form(layout: Layout, samples: list[Sample]) -> list[Sample]:
     return [sample for sample in samples if not layout.is_cropped(sample)] or samples
 
 
-def _known_samples(layout: Layout, files: dict[str, Path]) -> list[Sample]:
+def _known_samples(layout: Layout, files: Mapping[str, Path]) -> list[Sample]:
     samples = [sample for name, path in files.items() if (sample := layout.sample(name, path))]
     if layout.flat:
         folders = {files[sample.name].parent for sample in samples}
@@ -113,18 +146,6 @@ def _refuse_copies(samples: list[Sample]) -> None:
             raise InputError(f"{first} and {sample.name} are the same capture; name a folder with one copy")
 
 
-def _refuse_split_folders(fingers: list[str]) -> None:
-    """train/001 and test/001 may be one finger, which would then be its own impostor and its own test."""
-    seen: dict[str, str] = {}
-    for finger in fingers:
-        first = seen.setdefault(SPLIT_FOLDER.sub("", f"/{finger}/"), finger)
-        if first != finger:
-            raise InputError(
-                f"{first} and {finger} may be one finger or two; "
-                "say which in a CSV manifest with columns path and finger"
-            )
-
-
 def _two_session_fingers(samples: list[Sample]) -> list[Sample]:
     both = [sessions for sessions in visits(samples) if len(sessions) == 2]
     return [sample for sessions in both for images in sessions.values() for sample in images] or samples
@@ -141,5 +162,6 @@ def _folder_sample(name: str, path: Path) -> Sample:
     return Sample(name, path, "/".join(finger), session)
 
 
-def _left_out(count: int, reason: str) -> tuple[str, ...]:
-    return (f"Left out {count} images that {reason}.",) if count else ()
+def _left_out(names: Iterable[str], kept: list[Sample], reason: str) -> dict[str, str]:
+    taken = {sample.name for sample in kept}
+    return {name: reason for name in names if name not in taken}

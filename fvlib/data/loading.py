@@ -5,18 +5,23 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+from fvlib.archives import is_archive
 from fvlib.data.dataset import Dataset, Sample, printable
-from fvlib.data.layouts import load_folder
+from fvlib.data.images import page_count
+from fvlib.data.layouts import load_tree
 from fvlib.data.manifest import load_manifest
 from fvlib.data.open_sets import OPEN_SETS
 from fvlib.data.synthetic import Capture
 from fvlib.errors import InputError
 
+NAMED = 12  # of the pictures that are left out for one reason
 
-def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
-    """List the images of `"synthetic"`, a fetched set, a folder or a CSV manifest, without reading them.
 
-    `cropped` says that the images are finger regions already.
+def load_dataset(source: str | Path, cropped: bool = False, pattern: str = "") -> Dataset:
+    """List the images of `"synthetic"`, a fetched set, a folder, a zip archive or a CSV manifest.
+
+    `cropped` says that the images are finger regions already. A `pattern` takes the labels from the paths,
+    as in `"{subject}/{finger}_{sample}.png"`.
     """
     path = dataset_path(source)
     if _is_fetched(source):
@@ -25,18 +30,38 @@ def load_dataset(source: str | Path, cropped: bool = False) -> Dataset:
             raise InputError(
                 f"{missing} of {source}'s {len(files)} files are not in {path}; run fvlib fetch {source}"
             )
-    if source == "synthetic":
+    if source != "synthetic" and (path.is_dir() or is_archive(path)):
+        data = load_tree(path, pattern)
+    elif pattern and (source == "synthetic" or path.is_file()):
+        raise InputError(f"{source} has labels of its own; leave the pattern out")
+    elif source == "synthetic":
         data = synthetic_dataset()
-    elif path.is_dir():
-        data = load_folder(path)
     elif path.is_file():
         data = load_manifest(path)
     else:
         raise InputError(
             f"there is no dataset {str(source)!r}; "
-            f"give synthetic, {', '.join(OPEN_SETS)}, a folder or a CSV manifest"
+            f"give synthetic, {', '.join(OPEN_SETS)}, a folder, a zip archive or a CSV manifest"
         )
-    return replace(data, name=printable(data.name), cropped=cropped or data.cropped)
+    return with_pages_named(replace(data, name=printable(data.name), cropped=cropped or data.cropped))
+
+
+def with_pages_named(data: Dataset) -> Dataset:
+    """The dataset, with its files' later pages among what is left out, and with a note of all that."""
+    left_out = dict(data.left_out)
+    for sample in data.samples:
+        if isinstance(sample.source, Path) and (pages := page_count(sample.source)) > 1:
+            which = "page 2" if pages == 2 else f"pages 2-{pages}"
+            left_out[f"{sample.name}, {which}"] = "are later pages of a file"
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in left_out.items():
+        by_reason.setdefault(reason, []).append(name)
+    notes = (
+        f"Left out {len(names)} images that {reason}: {'; '.join(names[:NAMED])}"
+        + (" and others, which fvlib inspect names." if len(names) > NAMED else ".")
+        for reason, names in by_reason.items()
+    )
+    return replace(data, left_out=left_out, notes=(*data.notes, *notes))
 
 
 def dataset_path(source: str | Path) -> Path:
@@ -44,6 +69,12 @@ def dataset_path(source: str | Path) -> Path:
     if _is_fetched(source):
         return OPEN_SETS[str(source)].folder
     return Path(os.path.abspath(os.path.expanduser(source)))
+
+
+def dataset_name(source: str | Path) -> str:
+    """What a dataset is called unless its layout is a known database's."""
+    path = dataset_path(source)
+    return printable(path.stem if path.is_file() else path.name)
 
 
 def _is_fetched(source: str | Path) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
+from fvlib.archives import file_size
 from fvlib.data.dataset import Dataset, Sample, files_of
 from fvlib.errors import InputError
 
@@ -17,7 +18,7 @@ def load_retinas(files: Mapping[str, Path]) -> Dataset | None:
     if marking is None:
         return None
     samples = tuple(_eye(marking.parents[1], child, side) for child, side in product(range(len(SPLIT)), "LR"))
-    if missing := [path for path in files_of(samples) if not path.is_file()]:
+    if missing := [path for path in files_of(samples) if file_size(path) < 0]:
         raise InputError(f"CHASE_DB1 lacks {missing[0]}; run fvlib fetch chase")
     return Dataset("chase", "chase", samples)
 

@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-import numba
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
@@ -21,6 +20,7 @@ from fvlib.arrays import FloatArray, IntArray
 from fvlib.data.dataset import Sample
 from fvlib.evaluation.rates import LARGEST, eer
 from fvlib.evaluation.scores import Scores
+from fvlib.kernels import kernel
 
 REPLICATES = 400
 TAIL = 0.025
@@ -201,7 +201,7 @@ def _crossings(far: FloatArray, frr: FloatArray) -> FloatArray:
     return np.where(lead[-1] > 0, frr[-1], far[before] + share * (far[then] - far[before]))
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _tally(
     counts: FloatArray, distances: FloatArray, thresholds: FloatArray, subjects: IntArray, weights: FloatArray
 ) -> None:

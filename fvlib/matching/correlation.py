@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from numbers import Integral
 
-import numba
 import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, as_binary
 from fvlib.device import matches_on_device
 from fvlib.errors import InputError
+from fvlib.kernels import kernel
 from fvlib.parallel import spans, thread_count, thread_map
 
 TILE_PIXELS = 1_500_000  # of each stack in a tile: bounds the spectra that a thread holds
@@ -116,7 +116,7 @@ def _spectra(images: FloatArray, period: Shape) -> FloatArray:
     return np.ascontiguousarray(np.stack([up.real, up.imag, down.real, down.imag], axis=2))
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _search(
     gallery: FloatArray, probes: FloatArray, along_y: FloatArray, along_x: FloatArray, weights: FloatArray
 ) -> tuple[IntArray, IntArray]:
@@ -145,7 +145,7 @@ def _search(
     return where, peak
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _multiply(a: FloatArray, b: FloatArray, product: FloatArray, offset: int) -> None:
     """Twice the cos·cos, cos·sin, sin·cos and sin·sin coefficients of conj(a)·b."""
     width = a.shape[2]
@@ -162,7 +162,7 @@ def _multiply(a: FloatArray, b: FloatArray, product: FloatArray, offset: int) ->
             cos_sin[v], sin_cos[v] = up + down, up - down
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _unfold(parts: FloatArray, probe: int, count: int, correlation: FloatArray) -> None:
     """Add the even and odd parts, with their signs, into the four quadrants of shifts."""
     max_dy, max_dx = correlation.shape[0] // 2, correlation.shape[1] // 2
@@ -177,7 +177,7 @@ def _unfold(parts: FloatArray, probe: int, count: int, correlation: FloatArray) 
             left[np.uint64(max_dx - dx)] = np.rint(half * (even - odd))  # unsigned: no wrap-round check
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _weighted_argmax(values: FloatArray, weights: FloatArray, column_best: FloatArray) -> tuple[int, int]:
     """First maximum in raster order. Column maxima come first, because that loop vectorises."""
     rows, columns = values.shape

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Stacked
+from fvlib.kernels import kernel
 from fvlib.veins.sift import Keypoints
 
 KEPT = 20
@@ -31,7 +31,7 @@ def pair_keypoints(gallery: Keypoints, probes: Keypoints, pairs: IntArray, keep:
     return Pairing(*_pair(*first, *second, pairs, keep))
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _pair(
     gallery_counts: IntArray,
     gallery_positions: FloatArray,
@@ -65,7 +65,7 @@ def _pair(
     return counts, centres, distances
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _nearest(first: IntArray, second: IntArray) -> tuple[IntArray, FloatArray]:
     """Products of 8-bit descriptors are exact in float32, so no BLAS can change a choice."""
     (a, a_scale), (b, b_scale) = _floats(first), _floats(second)
@@ -79,7 +79,7 @@ def _nearest(first: IntArray, second: IntArray) -> tuple[IntArray, FloatArray]:
     return partners, np.sqrt(np.maximum(2 - 2 * best * a_scale, 0))
 
 
-@numba.njit(nogil=True, cache=True, fastmath={"reassoc"})
+@kernel(fastmath={"reassoc"})
 def _floats(descriptors: IntArray) -> tuple[FloatArray, FloatArray]:
     """The descriptors as floats, and the factors that bring them to unit length."""
     values, scale = np.empty(descriptors.shape, np.float32), np.empty(len(descriptors))
@@ -92,7 +92,7 @@ def _floats(descriptors: IntArray) -> tuple[FloatArray, FloatArray]:
     return values, scale
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _least(keys: FloatArray, tie_breaks: FloatArray, count: int) -> IntArray:
     """Indices of the `count` least keys, in order, by insertion."""
     order = np.empty(count + 1, np.int64)

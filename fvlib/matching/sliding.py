@@ -4,11 +4,11 @@ The copies are bytes, so the processor adds dozens in one instruction. This beat
 the window of shifts is small, as Miura's is, and where codes change by a few pixels at a time.
 """
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
+from fvlib.kernels import kernel
 
 PROBES_AT_ONCE = 32
 BATCH = 120  # copies of −1, 0 or 1 whose sum fits in a byte
@@ -67,7 +67,7 @@ def distances_at_thresholds(
     return distances
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _add_copies(total: NDArray, scratch: NDArray, source: NDArray, starts: NDArray) -> None:
     """Add source[start : start + len(total)] for each start. `scratch` is zeros, before and after."""
     size = np.uint64(len(total))  # unsigned indices spare a wrap-round check
@@ -101,7 +101,7 @@ def _vein_pixels(codes: BoolArray) -> tuple[IntArray, IntArray]:
     return (found % codes.shape[1]).astype(np.uint64), ends
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _best_windows(
     pixels: IntArray, ends: IntArray, probes: IntArray, down: int, across: int
 ) -> tuple[IntArray, IntArray]:
@@ -124,7 +124,7 @@ def _best_windows(
     return where, shared
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _by_step(steps: IntArray, count: int) -> tuple[IntArray, IntArray]:
     """A counting sort: the pixels in the order of their steps, and where each step's begin and end."""
     ends = np.zeros(count + 2, np.int64)
@@ -138,7 +138,7 @@ def _by_step(steps: IntArray, count: int) -> tuple[IntArray, IntArray]:
     return pixels, ends
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _sweep(
     turning: tuple,
     places: tuple,
@@ -164,7 +164,7 @@ def _sweep(
         distances[step] = _least_share(counts, weights)
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _least_share(counts: IntArray, weights: FloatArray) -> float:
     """Shares are compared by their bits, which keep their order and, unlike floats, vectorise here."""
     last, least = np.uint64(len(counts) - 1), np.uint32(2**32 - 1)

@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.kernels import kernel
 
 LEAST_COVER = 0.25  # of the probe's window, which must lie inside both images for a shift to count
 
@@ -25,7 +26,7 @@ def pack(codes: IntArray, planes: int) -> IntArray:
     return np.ascontiguousarray(octets.view("<u8").transpose(0, 1, 3, 2))
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def window_distances(
     gallery: IntArray,
     probes: IntArray,
@@ -58,7 +59,7 @@ def window_distances(
     return distances
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _least_share(
     a: IntArray,
     b: IntArray,

@@ -1,11 +1,11 @@
 """Resampling a finger along its own axis."""
 
 import cv2
-import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, median
 from fvlib.errors import AcquisitionError
+from fvlib.kernels import kernel
 from fvlib.regions.outline import Outline
 from fvlib.regions.resize import resize
 
@@ -74,7 +74,7 @@ def centres(start: float, stop: float, count: int) -> FloatArray:
     return start + (np.arange(count) + 0.5) * (stop - start) / count
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _sample(
     image: FloatArray,
     top: FloatArray,

@@ -1,13 +1,13 @@
 """The regions of many samples, with a record of those that failed."""
 
 import json
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from fvlib.archives import file_size
 from fvlib.arrays import Arrays, BoolArray, FloatArray, Shape
 from fvlib.cache import cached, digest
 from fvlib.data.dataset import Dataset, Sample, files_of, shows_any
@@ -117,7 +117,7 @@ def _vote(samples: Sequence[Sample], cropped: bool) -> np.ndarray:
 
 def _files_in_reach(samples: Sequence[Sample]) -> list[int]:
     """The size of each of the samples' files, or −1 where there is none."""
-    return [file.stat().st_size if os.access(file, os.R_OK) else -1 for file in files_of(samples)]
+    return list(map(file_size, files_of(samples)))
 
 
 def _regions(

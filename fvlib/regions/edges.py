@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
-import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
+from fvlib.kernels import kernel
 
 GRID = 128  # edges are traced on a square of this size, whatever the image's
 PAST_MIDDLE = 20  # rows by which an edge may lie beyond the middle one
@@ -79,7 +79,7 @@ def _sharpness(slope: FloatArray) -> FloatArray:
     return cv2.morphologyEx(np.maximum(slope, 0), cv2.MORPH_TOPHAT, np.ones((11, 1), np.uint8), borderValue=0)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _trace(
     sharpness: FloatArray, frame: FloatArray, start: int, stop: int
 ) -> tuple[FloatArray, FloatArray, BoolArray]:
@@ -103,7 +103,7 @@ def _trace(
     return rows.astype(np.float64), along, outside
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_path(reward: FloatArray) -> IntArray:
     """One row for each of (columns, rows), maximising the reward less the cost of its steps."""
     columns, rows = reward.shape
@@ -127,6 +127,6 @@ def _best_path(reward: FloatArray) -> IntArray:
     return path
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _levels(grey: FloatArray, rows: FloatArray, inwards: int) -> FloatArray:
     return np.array([grey[min(max(int(rows[x]) + inwards, 0), len(grey) - 1), x] for x in range(GRID)])

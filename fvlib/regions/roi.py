@@ -128,7 +128,10 @@ def marks_in_region(
 
 
 def _horizontal(grey: FloatArray, vertical: bool | None, cropped: bool = False) -> tuple[FloatArray, int]:
+    """The image with its finger level and its brightest pixel at 1, and the quarter turns that took."""
     if grey[0, 0] == grey[len(grey) // 2, grey.shape[1] // 2] and np.ptp(grey) == 0:
         raise AcquisitionError("the image is blank")
+    if 0 < (brightest := grey.max()) != 1:  # a file does not say how many of its bits the sensor filled
+        grey = grey / brightest
     turns = int(lies_vertically(grey, cropped) if vertical is None else vertical)
     return cv2.rotate(grey, cv2.ROTATE_90_COUNTERCLOCKWISE) if turns else grey, turns

@@ -28,14 +28,13 @@ FIRST = (
 )
 
 
-def write_page(folder: Path, record: dict[str, Any], stale: list[str]) -> None:
+def write_page(folder: Path, outputs: list[Path], record: dict[str, Any], stale: list[str]) -> None:
     """`stale` are the notebooks whose outputs came from other data or parameters."""
-    files = [*folder.glob("tables/*.csv"), *folder.glob("figures/*.png"), *folder.glob("samples/*.png")]
+    files = [path for path in outputs if path.suffix == ".png" or path.match("tables/*.csv")]
     sections: dict[str, list[dict[str, Any]]] = {title: [] for title in SECTIONS.values()}
     for path in sorted(files, key=_place):
-        if not path.name.startswith("."):  # which is half written
-            item = _table(path) if path.suffix == ".csv" else _figure(path)
-            sections.setdefault(SECTIONS.get(path.stem.partition("_")[0], "Others"), []).append(item)
+        item = _table(path) if path.suffix == ".csv" else _figure(path)
+        sections.setdefault(SECTIONS.get(path.stem.partition("_")[0], "Others"), []).append(item)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )

@@ -3,7 +3,8 @@
 import io
 import time
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,18 @@ from fvlib.cache import use_cache
 from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
 from fvlib.evaluation.protocols import protocol_obstacle
+from fvlib.learning.model import Model, save_model
 from fvlib.methods import qin2019
 from fvlib.report import tables
-from fvlib.report.folder import prepare_folder, record_notebook
+from fvlib.report.draft import place_to_write
+from fvlib.report.folder import inputs_of, join_run, read_record, record_notebook, run_location, write_record
+from fvlib.report.ownership import MODEL_FILES, locked, replacing
 from fvlib.report.plan import notebook_obstacle, training_obstacle
 from fvlib.report.results import results_frame, update_results
 from fvlib.report.spreadsheet import write_csv
+from fvlib.report.theme import spell_out
 from fvlib.settings import PROFILES
-from fvlib.stages import Study
+from fvlib.stages import Study, provenance
 from fvlib.storage import atomic
 from fvlib.veins.baselines import BASELINES
 
@@ -71,13 +76,14 @@ class Run:
 
     def figure(self, name: str, figure: Figure, points: pd.DataFrame | None = None) -> None:
         """Show a diagram or a plot, and save it under `figures/` with its curves' points."""
-        self._show(self.folder / "figures" / name, figure)
+        self._show(f"figures/{name}", figure)
         if points is not None:
-            write_csv(self.folder / "figures" / f"{name}.csv", points.assign(database=self.title))
+            with self._writing(csv := f"figures/{name}.csv"):
+                write_csv(self.folder / csv, points.assign(database=self.title))
 
     def sample(self, name: str, figure: Figure) -> None:
         """Show a figure that holds finger images or codes, and save it under `samples/`."""
-        self._show(self.folder / "samples" / name, figure)
+        self._show(f"samples/{name}", figure)
 
     def table(
         self,
@@ -95,25 +101,55 @@ class Run:
         if not (rows := list(rows)):
             return None
         results = results_frame(name, rows, self.study.data.name, self.record["profile"])
-        update_results(self.folder / "results.csv", results)
         table = tables.beside_published(results, by) if shown is None else shown
-        tables.write_table(self.folder / "tables" / name, table, caption, self.title)
+        with self._writing(*(f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")), results=True):
+            update_results(self.folder / "results.csv", results)
+            tables.write_table(self.folder / "tables" / name, table, caption, self.title)
         return tables.with_intervals_inline(table)
+
+    def model(self, model: Model) -> None:
+        """Save trained networks under `models/`, with digests of the pictures that they have seen."""
+        seen = provenance(self.study)
+        with self._writing(*MODEL_FILES):
+            save_model(self.folder / "models", model, seen)
 
     def finish(self) -> None:
         """Note in `run.json` that this notebook has run, and warn of outputs that came from other inputs."""
         seconds = time.perf_counter() - self.started
-        if stale := record_notebook(self.folder, self.record, self.notebook, seconds, self.skipped):
+        with locked(self.folder):
+            self._current_record()
+            stale = record_notebook(self.folder, self.notebook, seconds, self.skipped)
+        if stale:
             warnings.warn(f"rerun {', '.join(stale)}: they ran with other data or parameters", stacklevel=2)
 
-    def _show(self, stem: Path, figure: Figure) -> None:
+    def _current_record(self) -> dict[str, Any]:
+        record = read_record(self.folder)
+        if not record or inputs_of(record) != inputs_of(self.record):
+            raise InputError(
+                f"the data or parameters of {self.folder} have changed since this notebook opened it; "
+                "run it again from the top, or give it a folder of its own as out"
+            )
+        return record
+
+    @contextmanager
+    def _writing(self, *names: str, results: bool = False) -> Iterator[None]:
+        with locked(self.folder):
+            record = self._current_record()
+            entry = record["notebooks"].get(self.notebook)
+            if entry and entry["inputs"] not in ("", inputs_of(record)):  # its outputs are now of two runs
+                entry["inputs"] = ""
+                write_record(self.folder, record)
+            with replacing(self.folder, names, updated=["results.csv"] * results):
+                yield
+
+    def _show(self, stem: str, figure: Figure) -> None:
         figure.suptitle(f"{figure.get_suptitle()} ({self.title})", fontweight="bold", parse_math=False)
-        for suffix, metadata in (
-            (".png", {"Title": figure.get_suptitle()}),
-            (".pdf", {"CreationDate": None}),
-        ):
-            with atomic(stem.with_suffix(suffix)) as partial:
-                figure.savefig(partial, dpi=130, metadata=metadata)
+        files = {f"{stem}.png": {"Title": figure.get_suptitle()}, f"{stem}.pdf": {"CreationDate": None}}
+        spell_out(figure)
+        for name, metadata in files.items():
+            figure.savefig(picture := io.BytesIO(), dpi=130, format=name[-3:], metadata=metadata)
+            with self._writing(name), atomic(self.folder / name) as partial:
+                partial.write_bytes(picture.getvalue())
         preview = io.BytesIO()
         figure.savefig(preview, dpi=85, format="png")
         display(Image(preview.getvalue()))
@@ -123,11 +159,12 @@ def open_run(
     notebook: str, dataset: str | Path, profile: str, out: str | Path | None, **changes: object
 ) -> Run:
     """Open or start a run. A parameter left at None keeps the value that the run folder has."""
-    study, folder, record = prepare_folder(dataset, profile, out, changes, resume=True)
+    folder = run_location(dataset, profile, out, changes)
+    study, record = join_run(dataset, profile, place_to_write(folder), changes)
     if obstacle := notebook_obstacle(notebook, study.data):
         raise InputError(f"skip this notebook, because {obstacle}")
     use_cache(folder / "cache")
-    run = Run(notebook, study, folder, record)
+    run = Run(notebook, study, place_to_write(folder), record)
     print(f"{run.title}: {len(study.data)} images of {len(study.data.fingers)} fingers.")
     if record["changes"]:
         print("Changed from the profile:", *(f"{name}={value}" for name, value in record["changes"].items()))

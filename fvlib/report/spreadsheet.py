@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from fvlib.data.delimited import inert
 from fvlib.storage import write_text
+from fvlib.text import inert
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:

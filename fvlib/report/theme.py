@@ -1,13 +1,15 @@
 """One look for every figure, and one colour for each method."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import cycle
 from typing import Any
 
 import seaborn as sns
 from matplotlib import rcParams
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 
 from fvlib.experiments import GLOBAL
 from fvlib.methods import qin2019
@@ -24,7 +26,10 @@ COLOURS["elastic-ridges"] = "#5d3a9b"
 
 sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font_scale=1.1)
 # DejaVu has no Chinese characters, which file names may have.
-_CHINESE = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+_CHINESE = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans SC", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei"),
+    *("Microsoft YaHei", "SimHei", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+)
 rcParams["font.family"] = ["DejaVu Sans", *sorted({*_CHINESE} & {*fontManager.get_font_names()})]
 
 
@@ -32,6 +37,20 @@ def new_figure(title: str, width: float, height: float) -> Figure:
     figure = Figure((width, height), layout="constrained")
     figure.suptitle(title, parse_math=False)
     return figure
+
+
+def spell_out(figure: Figure) -> Figure:
+    """Write the characters that no installed font has by their numbers, as `\\u624b`, and not as boxes."""
+    for text in figure.findobj(Text):
+        if not (words := text.get_text()).isascii():
+            text.set_text("".join(c if c.isascii() or _is_drawable(c) else ascii(c)[1:-1] for c in words))
+    return figure
+
+
+@cache
+def _is_drawable(character: str) -> bool:
+    fonts = (get_font(findfont(FontProperties([family]))) for family in rcParams["font.family"])
+    return any(font.get_char_index(ord(character)) for font in fonts)
 
 
 def colours_of(methods: Sequence[str]) -> list[str]:

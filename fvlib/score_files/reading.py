@@ -1,161 +1,207 @@
 """Reading anyone's scores, also after a spreadsheet has saved them again."""
 
-import csv
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fvlib.arrays import FloatArray
+from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.data.dataset import Sample
-from fvlib.data.delimited import find_header, label
 from fvlib.errors import InputError
 from fvlib.evaluation.scores import Scores, scores_of_pairs
+from fvlib.score_files import FAILED
+from fvlib.score_files.columns import (
+    ATTACK,
+    GENUINE,
+    LABELS,
+    Roles,
+    find_roles,
+    given_roles,
+    label_word,
+    option,
+    title,
+)
+from fvlib.score_files.numbers import as_numbers
+from fvlib.score_files.table import Table, read_table
+from fvlib.text import label
 
-REQUIRED = GALLERY, PROBE, SCORE = "bio_ref_subject_id", "probe_subject_id", "score"
-KEYS = ("probe_key", "probe_template_id", "probe_reference_id")
-HEAD, ROWS = 100, 500_000  # lines that may hold the header, and lines at a time
-NUMBER = r"[-+−]?(\d*[.,]?\d+\.?([eE][-+]?\d+)?|inf|nan)"
-
-
-def read_labelled(path: Path, are_distances: bool) -> Scores:
-    """bob's CSV or four-column file. Each enrolled finger and each probe becomes a sample."""
-    numbers: dict[tuple[str, str | None], int] = {}
-
-    def numbered(fingers: pd.Series, keys: pd.Series | None) -> np.ndarray:
-        # Labels repeat, so each distinct one is cleaned once.
-        finger, spellings = pd.factorize(fingers)
-        image, images = ([0], [None]) if keys is None else pd.factorize(keys)
-        places, distinct = pd.factorize(finger * len(images) + image)
-        names = [label(name) for name in spellings[distinct // len(images)]]
-        if "" in names:
-            line = fingers.index[np.argmax(places == names.index(""))]
-            raise InputError(f"{path.name}, line {line}: a subject is empty; fill it in")
-        images = np.asarray(images, object)[distinct % len(images)]
-        found = [numbers.setdefault(pair, len(numbers)) for pair in zip(names, images, strict=True)]
-        return np.array(found, np.int32)[places]
-
-    distances: list[FloatArray] = [np.empty(0)]
-    pairs = [np.empty((0, 2), np.int32)]
-    with _readable(path):
-        for rows in _tables(path):
-            key = next((rows[name] for name in KEYS if name in rows), None)
-            key = rows.index.astype(str) if key is None else key
-            distances.append(_distances(rows[SCORE], path, are_distances))
-            pairs.append(np.stack([numbered(rows[GALLERY], None), numbered(rows[PROBE], key)], axis=1))
-    samples = [Sample(key or "", path, finger) for finger, key in numbers]
-    finger, images = pd.factorize(np.array([s.finger for s in samples], object))[0], np.concatenate(pairs)
-    same = finger.astype(np.int32)[images[:, 0]] == finger.astype(np.int32)[images[:, 1]]
-    return scores_of_pairs(np.concatenate(distances), images, same, samples, unordered=False)
+NO_ATTACK = ("", "none", "nan", "na", "null", "bonafide", "real", "0", "false")
+MOST_IN_A_HISTOGRAM = 200_000_000
+TAKEN = {
+    "score": "the score",
+    "label": "the label",
+    "gallery": "the enrolled finger",
+    "probe": "the probe's finger",
+}
 
 
-def read_unlabelled(path: Path, are_distances: bool) -> FloatArray:
-    """One of PyEER's two files: the score comes last on each line."""
-    distances: list[FloatArray] = [np.empty(0)]
-    done, started, heading = 0, False, ""
-    with _readable(path), path.open(encoding="utf-8-sig") as file:
-        while lines := list(islice(file, ROWS)):
-            last = (line.replace(";", " ").rstrip(' ,"\t\n').rsplit(None, 1) for line in lines)
-            cells = {number: words[-1].lstrip('"') for number, words in enumerate(last, done + 1) if words}
-            while cells and not started:  # a title or a heading has no digit
-                number, cell = next(iter(cells.items()))
-                if not (started := bool(re.search(r"\d|^[-+]?(nan|inf)$", cell, re.IGNORECASE))):
-                    del cells[number]
-                    heading = lines[number - done - 1].rstrip(' ,"\t\n')
-            if re.search(r"\S,\S", heading) and any("," in cell for cell in cells.values()):
+@dataclass(frozen=True)
+class Trials:
+    """A file's comparisons, less any attacks. What the file does not say is None."""
+
+    table: Table
+    roles: Roles
+    distances: FloatArray
+    labelled_genuine: BoolArray | None
+    pairs: IntArray | None  # into `samples`
+    samples: list[Sample]
+    attacks: int
+
+    @property
+    def same_finger(self) -> BoolArray | None:
+        if self.pairs is None:
+            return None
+        finger = pd.factorize(np.array([s.finger for s in self.samples], object))[0].astype(np.int32)
+        return finger[self.pairs[:, 0]] == finger[self.pairs[:, 1]]
+
+    @property
+    def note(self) -> str:
+        taken = [
+            f"{title(self.table, n)} as {TAKEN[role]}" for role, n in self.roles.items() if role in TAKEN
+        ]
+        start = f", from line {self.table.skipped + 1}" * bool(self.table.skipped)
+        attacks = f" Left out {self.attacks} attack rows." * bool(self.attacks)
+        return f"{self.table.name}: took {', '.join(sorted(taken))}{start}.{attacks}"
+
+
+def read_labelled(path: Path, are_distances: bool, columns: str = "") -> tuple[Scores, list[str]]:
+    """A file that holds both kinds of score, and a note of how it was read."""
+    trials = _read(path, are_distances, columns, labelled=True)
+    by_label, by_name = trials.labelled_genuine, trials.same_finger
+    if by_label is not None and by_name is not None and not np.array_equal(by_label, by_name):
+        table, roles = trials.table, trials.roles
+        names = {role: n for role, n in roles.items() if role != "label"}
+        labels = {role: roles[role] for role in ("label", "score")}
+        if by_name.any() and not table.heading:
+            raise InputError(
+                f"in {table.name}, the label and the fingers' names disagree on which scores are genuine; "
+                f"choose {option(table, labels)} or {option(table, names)}"
+            )
+        trials, by_name = replace(trials, roles=labels), None
+    if by_name is not None and trials.pairs is not None:
+        scores = scores_of_pairs(trials.distances, trials.pairs, by_name, trials.samples, unordered=False)
+    elif by_label is not None:
+        scores = Scores(trials.distances[by_label], trials.distances[~by_label])
+    else:
+        raise InputError("with one file, --columns must name label, or gallery and probe")
+    return scores, [trials.note]
+
+
+def read_apart(
+    genuine: Path, impostor: Path, are_distances: bool, columns: str = "", histogram: bool = False
+) -> tuple[Scores, list[str]]:
+    """PyEER's two files. With `histogram`, line n of the second counts the scores of n − 1."""
+    both = [
+        _read(genuine, are_distances, columns, labelled=False),
+        _read(impostor, are_distances or histogram, "" if histogram else columns, labelled=False),
+    ]
+    for trials, wanted, kind in zip(both, (True, False), ("genuine", "impostor"), strict=True):
+        for said in (trials.labelled_genuine, trials.same_finger):
+            if said is not None and (said != wanted).any():
                 raise InputError(
-                    f"{path.name}'s heading has commas between columns, so a comma in a row may be a "
-                    "decimal mark or not; keep only the column of scores"
+                    f"{trials.table.name} is named as the {kind} file, but its own columns say otherwise; "
+                    "name a file of both kinds alone, or the genuine file first, or see --columns"
                 )
-            distances.append(_distances(pd.Series(cells, dtype=object), path, are_distances))
-            done += len(lines)
-    return np.concatenate(distances)
+    impostors = _counted(both[1], are_distances) if histogram else both[1].distances
+    return Scores(both[0].distances, impostors), [trials.note for trials in both]
 
 
-@contextmanager
-def _readable(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeDecodeError:
-        raise InputError(f"{path.name} is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    except (pd.errors.ParserError, csv.Error) as error:
-        raise InputError(
-            f"{path.name} has uneven rows ({str(error).split(': ')[-1].strip()}); mend them"
-        ) from None
+def _counted(histogram: Trials, are_distances: bool) -> FloatArray:
+    counts, name = histogram.distances, histogram.table.name
+    if not (np.isfinite(counts) & (counts >= 0) & (counts == counts.round())).all():
+        raise InputError(f"{name} is no histogram, which holds only counts; leave --histogram out")
+    if counts.sum() > MOST_IN_A_HISTOGRAM:
+        raise InputError(f"{name} counts over {MOST_IN_A_HISTOGRAM:,} scores, which is the limit")
+    scores = np.repeat(np.arange(len(counts), dtype=float), counts.astype(int))
+    return scores if are_distances else 0 - scores
 
 
-def _tables(path: Path) -> Iterator[pd.DataFrame]:
-    """The filled rows, by line number."""
-    if path.exists() and not path.is_file():  # a pipe would lose the lines that show the layout
-        raise InputError(f"{path} is not a plain file; save the scores in one, and name that")
-    with path.open(encoding="utf-8-sig") as file:
-        delimiter, skipped, names = _layout(list(islice(file, HEAD)), path)
-    if repeated := [name for name in REQUIRED if names.count(name) > 1]:
-        raise InputError(f"{path.name} has two {repeated[0]} columns; remove one")
-    # One column more than the header has shows any row that is too long.
-    columns = [name if name and names.count(name) == 1 else f"#{i}" for i, name in enumerate(names)] + ["#"]
-    options: dict[str, Any] = {"na_filter": False, "skip_blank_lines": False, "skipinitialspace": True}
-    options["dtype"] = object  # 001 and 1 are two fingers
-    with pd.read_csv(
-        path,
-        sep=delimiter,
-        skiprows=skipped,
-        names=columns,
-        index_col=False,
-        chunksize=ROWS,
-        encoding="utf-8-sig",
-        **options,
-    ) as chunks:
-        for rows in chunks:
-            rows.index += skipped + 1
-            if (long := rows["#"] != "").any():
-                raise InputError(f"{path.name}, line {long.idxmax()}: too many cells; quote any delimiter")
-            yield rows[(rows[SCORE] != "") | (rows[GALLERY] != "") | (rows[PROBE] != "")]
-
-
-def _layout(head: list[str], path: Path) -> tuple[str, int, list[str]]:
-    """The delimiter, the number of lines before the scores, and the columns' names."""
-    if header := find_header(head, REQUIRED):
-        return header.delimiter, header.line, header.names
-    for number, line in enumerate(head):
-        for delimiter in (r"\s+", ";", ","):
-            cells = line.split() if len(delimiter) > 1 else next(csv.reader([line], delimiter=delimiter), [])
-            if len(cells) == 4 and re.fullmatch(NUMBER, cells[3].strip(' "'), re.IGNORECASE):
-                return delimiter, number, [GALLERY, PROBE, KEYS[0], SCORE]
-        if re.search(r"[\d#]", line) and not line.startswith("#"):
-            break  # no title or comment, but a damaged row, which must not be skipped
-    raise InputError(
-        f"{path.name} has neither a header with {', '.join(REQUIRED)} nor four columns throughout; "
-        "for PyEER's format, name the genuine file and then the impostor file"
+def _read(path: Path, are_distances: bool, columns: str, labelled: bool) -> Trials:
+    table = read_table(path, len(columns.split(",")) if columns else 0)
+    roles = given_roles(columns, table) if columns else find_roles(table, labelled)
+    names_fingers = {"gallery", "probe"} <= set(roles)
+    distances, genuine, pairs = [np.empty(0)], [np.empty(0, bool)], [np.empty((0, 2), np.int32)]
+    numbers: dict[tuple[str, str | None], int] = {}
+    attacks = 0
+    for rows in table.chunks(ragged=not labelled):
+        fake = _attacks(rows, roles, table.name)
+        rows, attacks = rows[~fake], attacks + int(fake.sum())
+        found = _distances(rows[roles["score"]], table.name, are_distances)
+        if table.width == 4:
+            found[_each(rows[2], lambda name: name.endswith(FAILED), bool)] = np.inf
+        distances.append(found)
+        if "label" in roles:
+            genuine.append(_kinds(rows[roles["label"]], table.name) == GENUINE)
+        if names_fingers:
+            images = rows[roles["image"]] if "image" in roles else rows.index.astype(str)
+            sides = (rows[roles["gallery"]], None), (rows[roles["probe"]], images)
+            pairs.append(np.stack([_numbered(*side, numbers, table.name) for side in sides], axis=1))
+    return Trials(
+        table,
+        roles,
+        np.concatenate(distances),
+        np.concatenate(genuine) if "label" in roles else None,
+        np.concatenate(pairs) if names_fingers else None,
+        [Sample(image or "", path, finger) for finger, image in numbers],
+        attacks,
     )
 
 
-def _distances(cells: pd.Series, path: Path, are_distances: bool) -> FloatArray:
+def _each(cells: pd.Series, function: Callable[[str], Any], kind: type) -> np.ndarray:
+    """`function` of every cell. Labels repeat, so each distinct one is looked at once."""
+    places, distinct = pd.factorize(cells)
+    return np.array(list(map(function, distinct)), kind)[places]
+
+
+def _attacks(rows: pd.DataFrame, roles: Roles, file: str) -> BoolArray:
+    """Fake fingers are neither genuine nor impostors."""
+    fake = np.zeros(len(rows), bool)
+    if "attack" in roles:
+        fake |= _each(rows[roles["attack"]], lambda kind: label_word(kind) not in NO_ATTACK, bool)
+    if "probe" in roles:
+        fake |= _each(rows[roles["probe"]], re.compile(r"(attack|spoof)(/|$)").match, bool)
+    if "label" in roles:
+        fake |= _kinds(rows[roles["label"]], file) == ATTACK
+    return fake
+
+
+def _kinds(cells: pd.Series, file: str) -> IntArray:
+    def kind(cell: str) -> int:
+        if (word := label_word(cell)) not in LABELS:
+            line = (cells == cell).idxmax()
+            raise InputError(f"{file}, line {line}: {cell!r} is not a label; write 1 for genuine, or 0")
+        return LABELS[word]
+
+    return _each(cells, kind, np.int8)
+
+
+def _numbered(
+    fingers: pd.Series, keys: Any, numbers: dict[tuple[str, str | None], int], file: str
+) -> IntArray:
+    """Each enrolled finger and each probe gets a number, which `numbers` keeps for later rows."""
+    finger, spellings = pd.factorize(fingers)
+    image, images = ([0], [None]) if keys is None else pd.factorize(keys)
+    places, distinct = pd.factorize(finger * len(images) + image)
+    names = [label(name) for name in spellings[distinct // len(images)]]
+    if "" in names:
+        line = fingers.index[np.argmax(places == names.index(""))]
+        raise InputError(f"{file}, line {line}: a subject is empty; fill it in")
+    images = np.asarray(images, object)[distinct % len(images)]
+    found = [numbers.setdefault(pair, len(numbers)) for pair in zip(names, images, strict=True)]
+    return np.array(found, np.int32)[places]
+
+
+def _distances(cells: pd.Series, file: str, are_distances: bool) -> FloatArray:
     """`nan`, and the infinity that is least alike, mark a failure to acquire."""
-    try:
-        values = cells.to_numpy(object).astype(np.float64)
-    except ValueError:
-        cleaned = cells.map(lambda cell: label(cell).replace("−", "-"))
-        if (wrong := ~cleaned.str.fullmatch(NUMBER, case=False)).any():
-            raise InputError(
-                f"{path.name}, line {wrong.idxmax()}: {cells[wrong.idxmax()]!r} is not a score; "
-                "write a number, or nan for a failure"
-            ) from None
-        if (commas := cleaned.str.contains(",")).any() and cleaned.str.contains(".", regex=False).any():
-            raise InputError(
-                f"{path.name}, line {commas.idxmax()}: {cells[commas.idxmax()]!r} has a comma, and other "
-                "scores have points; use one decimal mark and no thousands separator"
-            ) from None
-        values = cleaned.str.replace(",", ".").to_numpy(object).astype(np.float64)
+    values = as_numbers(cells, file)
     distances = values if are_distances else 0 - values
     if (perfect := distances == -np.inf).any():
         raise InputError(
-            f"{path.name}, line {cells.index[perfect.argmax()]}: an infinite score would be the most alike; "
+            f"{file}, line {cells.index[perfect.argmax()]}: an infinite score would be the most alike; "
             "write nan for a failure, and see --distances"
         )
     return np.where(np.isnan(distances), np.inf, distances)

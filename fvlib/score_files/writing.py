@@ -7,11 +7,12 @@ from urllib.parse import quote
 
 import numpy as np
 
-from fvlib.data.delimited import inert
+from fvlib.data.dataset import Sample
 from fvlib.errors import require_choice
 from fvlib.evaluation.scores import Scores
-from fvlib.score_files import BOB_COLUMNS
+from fvlib.score_files import BOB_COLUMNS, FAILED
 from fvlib.storage import atomic
+from fvlib.text import inert
 
 FORMATS = ("bob", "four-column", "pyeer")
 DIGITS = 9  # a spreadsheet keeps these when it saves the file again
@@ -31,6 +32,17 @@ def score_paths(path: Path, form: str) -> list[Path]:
     return [path.with_name(f"{path.stem}{kind}{path.suffix}") for kind in kinds]
 
 
+def holds_our_scores(path: Path, samples: Sequence[Sample]) -> bool:
+    """Whether a file begins as `write_scores` would begin one for these samples."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        first, second = (file.readline(2**16) for _ in range(2))
+    names = [inert(sample.name) for sample in samples]
+    if first == ",".join(BOB_COLUMNS) + "\n":
+        return second.startswith(tuple(f"{_quoted(name)}," for name in names))
+    cells = first.split()
+    return len(cells) == 4 and cells[2].removesuffix(FAILED) in map(_one_word, names)
+
+
 def write_scores(scores: Scores, path: Path, form: str) -> None:
     names, fingers = [s.name for s in scores.samples], _kept_apart([s.finger for s in scores.samples])
     if form == "bob":
@@ -41,7 +53,12 @@ def write_scores(scores: Scores, path: Path, form: str) -> None:
         names, fingers = ([_one_word(inert(text)) for text in texts] for texts in (names, fingers))
         first = [f"{finger} {name} " for name, finger in zip(names, fingers, strict=True)]
         second = [f"{finger} " for finger in fingers]
-    failure = -np.inf if form == "pyeer" else np.nan  # PyEER knows no failures, but ranks this last
+    failure, failed = np.nan, first
+    if form == "pyeer":  # it knows no failures, and draws only finite scores, so they get the lowest
+        worst = max(
+            kind.max(initial=0, where=np.isfinite(kind)) for kind in (scores.genuine, scores.impostor)
+        )
+        failure, failed = -2 * float(worst) - 1, [f"{text[:-1]}{FAILED} " for text in first]
 
     def lines(genuine: bool) -> Iterator[str]:
         for distances, pairs in scores.runs(genuine, ROWS):
@@ -51,7 +68,12 @@ def write_scores(scores: Scores, path: Path, form: str) -> None:
             if form == "bob":
                 yield "".join([f"{first[p]}{second[g]}{score:.{DIGITS}g}\n" for g, p, score in rows])
             else:
-                yield "".join([f"{second[g]}{first[p]}{score:.{DIGITS}g}\n" for g, p, score in rows])
+                yield "".join(
+                    [
+                        f"{second[g]}{(failed if score == failure else first)[p]}{score:.{DIGITS}g}\n"
+                        for g, p, score in rows
+                    ]
+                )
 
     contents = [[True], [False]] if form == "pyeer" else [[True, False]]
     for target, kinds in zip(score_paths(path, form), contents, strict=True):

@@ -1,9 +1,9 @@
 """The three detectors that look for valleys in the grey surface."""
 
-import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.kernels import kernel
 from fvlib.veins.filters import (
     EIGHT_ANGLES,
     NOISE_FLOOR,
@@ -55,7 +55,7 @@ def difference_and_orientation(
     return _greatest_difference(curvatures(images, sigma, EIGHT_ANGLES), valleys_only, NOISE_FLOOR)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _steer(
     x: FloatArray, y: FloatArray, xx: FloatArray, xy: FloatArray, yy: FloatArray, angles: FloatArray
 ) -> FloatArray:
@@ -70,7 +70,7 @@ def _steer(
     return kappa
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _greatest_difference(kappa: FloatArray, valleys_only: bool, floor: float) -> tuple[FloatArray, IntArray]:
     response, direction = np.zeros(kappa.shape[1:]), np.zeros(kappa.shape[1:], np.uint8)
     for n, y, x in np.ndindex(response.shape):
@@ -84,7 +84,7 @@ def _greatest_difference(kappa: FloatArray, valleys_only: bool, floor: float) ->
     return response, direction
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _score_centres(kappa: FloatArray, floor: float) -> FloatArray:
     """Add depth × width at the deepest point of each run of positive curvature along each grid line."""
     _, count, rows, columns = kappa.shape
@@ -109,7 +109,7 @@ def _score_centres(kappa: FloatArray, floor: float) -> FloatArray:
     return scores
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def connect_centres(scores: FloatArray) -> FloatArray:
     """Miura's connection step: the best, over four directions, of the weaker side's support."""
     count, rows, columns = scores.shape

@@ -1,9 +1,9 @@
 """Repeated line tracking (Miura et al. 2004)."""
 
-import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.kernels import kernel
 from fvlib.veins.filters import NOISE_FLOOR, Detection, above_positive_median, mirrored, smooth
 
 NEIGHBOURS = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])
@@ -36,7 +36,7 @@ def track_counts(
     return np.reshape(counts, padded.shape)[:, border:-border, border:-border]
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _walk(
     image: FloatArray,
     allowed: BoolArray,

@@ -3,11 +3,11 @@
 This is a reconstruction: the two replicated papers say only that it combines valley depth and symmetry.
 """
 
-import numba
 import numpy as np
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray
+from fvlib.kernels import kernel
 from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, Detection, mirrored, percentile_within, smooth
 
 SEED_PERCENTILE = 90
@@ -36,7 +36,7 @@ def valley_response(images: FloatArray, reach: float, smoothing: float) -> Float
     return _valleys(mirrored(smooth(images, smoothing), border), border, offsets, NOISE_FLOOR)
 
 
-@numba.njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _valleys(padded: FloatArray, border: int, offsets: FloatArray, least: float) -> FloatArray:
     response = np.zeros((len(padded), padded.shape[1] - 2 * border, padded.shape[2] - 2 * border))
     one, other = np.empty((2, response.shape[2]))
@@ -52,7 +52,7 @@ def _valleys(padded: FloatArray, border: int, offsets: FloatArray, least: float)
     return response
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _sample_row(image: FloatArray, y: float, x: float, row: FloatArray) -> None:
     """Bilinear samples at (y, x), (y, x + 1), …"""
     upper, lower, down, right = image[int(y), int(x) :], image[int(y) + 1, int(x) :], y % 1, x % 1

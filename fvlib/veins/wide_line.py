@@ -1,9 +1,9 @@
 """The wide line detector (Huang et al. 2010)."""
 
-import numba
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.kernels import kernel
 from fvlib.veins.filters import Detection, mirrored, smooth
 
 ROUNDING = 1e-6  # float32 grey values one level apart differ by 1/255 only to within this
@@ -20,7 +20,7 @@ def wide_line(
     return 1 - as_dark / len(disc), as_dark <= (len(disc) + 1) // 2
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel()
 def _count_as_dark(padded: FloatArray, disc: IntArray, border: int, tolerance: float) -> IntArray:
     counts = np.zeros((len(padded), padded.shape[1] - 2 * border, padded.shape[2] - 2 * border), np.int64)
     for n, y in np.ndindex(counts.shape[:2]):

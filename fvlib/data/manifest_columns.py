@@ -1,0 +1,73 @@
+"""Which label each column of a manifest holds."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from fvlib.errors import InputError
+
+# The names that each column goes by, less an ending such as `_id`.
+SPELLINGS = {
+    "path": (
+        "file",
+        "filename",
+        "filepath",
+        "file_path",
+        "image",
+        "image_path",
+        "image_file",
+        "img",
+        "img_path",
+    ),
+    "finger": ("label", "class", "identity"),
+    "session": ("visit", "sess"),
+    "subject": ("person", "participant", "user", "patient", "volunteer", "individual", "client"),
+    "sample": ("shot", "capture", "take"),
+    "split": ("set", "subset", "partition"),
+    "mask": ("mask_path", "mask_file"),
+    "finger_type": (),
+    "hand": ("side",),
+}
+LABEL_LIKE = re.compile(r"(^|_)(id|name|who|day|date|week|digit)($|_)|subj|person|finger|hand|session|label")
+MEASURE = re.compile(r"quality|note|comment|remark|width|height|size|exposure|gain|bright|score|time|format")
+ENDING = re.compile(r"_?(id|no|nr|num|number|name|code)$")
+
+
+def roles_of(heading: Sequence[str]) -> list[str]:
+    """Each column's role, or nothing. A role's own name beats its other spellings."""
+    roles = [name if name in SPELLINGS else "" for name in heading]
+    stems = [ENDING.sub("", name) for name in heading]
+    for role, others in SPELLINGS.items():
+        for spelling in (role, *others):
+            for names in (heading, stems):
+                is_a_number = role == "path" and names is stems  # as `image_id` is
+                places = [n for n, name in enumerate(names) if name == spelling and not roles[n]]
+                if places and role not in roles and not (is_a_number and "name" not in heading[places[0]]):
+                    roles[places[0]] = role
+    return roles
+
+
+def refuse_ignored_labels(
+    file: str, others: Mapping[str, Sequence[str]], fingers: Sequence[str], sessions: Sequence[str]
+) -> None:
+    """A column with no role that parts each finger's images into groups may be the subject or the session."""
+    if doubtful := [
+        name for name, values in others.items() if _parts_fingers(name, values, fingers, sessions)
+    ]:
+        raise InputError(
+            f"in {file}, {' and '.join(map(repr, doubtful))} may be a label, since it parts fingers into "
+            f"groups; head it subject, hand, session or sample, or '#{doubtful[0]}' to leave it unused"
+        )
+
+
+def _parts_fingers(name: str, values: Sequence[str], fingers: Sequence[str], sessions: Sequence[str]) -> bool:
+    if MEASURE.search(name) or not all(values):
+        return False
+    groups, visits = defaultdict(Counter[str]), defaultdict(set)
+    for value, finger, session in zip(values, fingers, sessions, strict=True):
+        groups[finger][value] += 1
+        visits[finger, session].add(value)
+    parted = {finger for (finger, _), seen in visits.items() if len(seen) > 1}
+    if LABEL_LIKE.search(name):
+        return any(max(groups[finger].values()) > 1 for finger in parted)
+    return 2 * sum(min(groups[finger].values()) > 1 for finger in parted) > len(groups)

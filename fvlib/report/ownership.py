@@ -1,0 +1,97 @@
+"""Who may write in a run folder, and which of its files fvlib wrote. No other file is replaced or deleted."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count, product
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from fvlib.cache import digest
+from fvlib.errors import InputError
+from fvlib.privacy import ignore
+from fvlib.progress import tell
+from fvlib.storage import write_text
+
+LOCK, LEDGER, KEPT = ".lock", ".written.json", "kept"
+FORMAT_VERSION = 1
+PATIENCE_SECONDS = 10  # for another notebook to finish one write
+PLACES = ("figures", "samples", "tables")
+# The start of the names of each group's outputs, and a notebook that only that group has.
+GROUPS = {
+    "qin2019": "05_evaluation",
+    "qin2013": "08_subregion_matching",
+    "beyond": "10_beyond_the_papers",
+    "verdicts": "11_verdicts",
+    "own": "12_your_own_method",
+    "truth": "13_true_veins",
+}
+OUTPUT = re.compile(r"(figures|samples|tables|notebooks|models)/[^/\\:]+|index.html|results.csv")
+MODEL_FILES = ("models/model.json", "models/weights.safetensors")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system frees the lock when its process ends, however that happens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=PATIENCE_SECONDS)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; wait for it, or name another folder") from None
+    with lock:
+        yield
+
+
+def written(folder: Path) -> dict[str, str]:
+    """A digest of each file as fvlib left it. It is empty where that is not known, as before version 0.5."""
+    try:
+        files = json.loads((folder / LEDGER).read_text(encoding="utf-8"))["files"]
+        # The folder may be a stranger's, and must not name files outside itself.
+        return {name: seen for name, seen in files.items() if OUTPUT.fullmatch(name)}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        patterns = [f"{place}/{group}_*" for place, group in product(PLACES, GROUPS)]
+        patterns += [
+            *MODEL_FILES,
+            "notebooks/[01][0-9]_*.ipynb",
+            "tables/skipped.md",
+            "results.csv",
+            "index.html",
+        ]
+        return {path.relative_to(folder).as_posix(): "" for each in patterns for path in folder.glob(each)}
+
+
+@contextmanager
+def replacing(folder: Path, names: Iterable[str], updated: Iterable[str] = ()) -> Iterator[None]:
+    """Let the block write or delete these files. Any that is not as fvlib left it moves to `kept/` first.
+
+    The `updated` files are rewritten from what they hold, and so stay. The caller has the lock.
+    """
+    files, names, kept = written(folder), list(names), []
+    for name in names:
+        if (path := folder / name).exists() and files.get(name) != digest(path):
+            kept.append(_keep(folder, name))
+    if kept:
+        tell(f"Moved {len(kept)} files that may be yours to {folder / KEPT}, such as {kept[0]}.")
+    try:
+        yield
+    finally:
+        note_written(folder, [*names, *updated])
+
+
+def note_written(folder: Path, names: Iterable[str]) -> None:
+    files = written(folder) | {name: digest(folder / name) for name in names}
+    present = {name: seen for name, seen in sorted(files.items()) if (folder / name).is_file()}
+    write_text(folder / LEDGER, json.dumps({"format_version": FORMAT_VERSION, "files": present}, indent=1))
+
+
+def _keep(folder: Path, name: str) -> str:
+    first = folder / KEPT / name
+    free = (first.with_stem(f"{first.stem}-{number}") if number > 1 else first for number in count(1))
+    target = next(path for path in free if not path.exists())
+    ignore(folder / KEPT)
+    target.parent.mkdir(exist_ok=True)
+    shutil.move(folder / name, target)
+    return name

@@ -1,0 +1,43 @@
+"""Numbers, as programs and spreadsheets write them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from fvlib.arrays import FloatArray
+from fvlib.errors import InputError
+from fvlib.text import label
+
+NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?|nan)")
+THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+
+
+def tidy(cell: str) -> str:
+    text = label(cell).lower().replace("−", "-").removeprefix("'")
+    return "nan" if text == "na" else text  # R's spelling
+
+
+def is_number(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(tidy(cell)))
+
+
+def as_numbers(cells: pd.Series, file: str) -> FloatArray:
+    """The index of `cells` is their lines."""
+    try:
+        return cells.to_numpy(object).astype(np.float64)
+    except ValueError:
+        cleaned = cells.map(tidy)
+
+    def refuse(wrong: pd.Series, reason: str) -> None:
+        if wrong.any():
+            first = wrong.to_numpy().argmax()
+            raise InputError(f"{file}, line {cells.index[first]}: {cells.iloc[first]!r} {reason}")
+
+    refuse(~cleaned.str.fullmatch(NUMBER), "is not a score; write a number, or nan for a failure")
+    commas, remedy = cleaned.str.contains(","), "use one decimal mark and no thousands separator"
+    if cleaned.str.contains(".", regex=False).any():
+        refuse(commas, f"has a comma, and other scores have points; {remedy}")
+    if cleaned[commas].str.fullmatch(THOUSANDS).all() and cleaned.str.fullmatch(r"[-+]?\d{2,}").any():
+        refuse(commas, f"may have a decimal comma or be in the thousands; {remedy}")
+    return cleaned.str.replace(",", ".").to_numpy(object).astype(np.float64)

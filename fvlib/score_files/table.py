@@ -1,0 +1,196 @@
+"""A score file as rows of cells: its delimiter, its heading, and where its scores begin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from fvlib.errors import InputError
+from fvlib.score_files.numbers import is_number
+from fvlib.text import Text, as_text, column_name
+
+HEAD, ROWS = 200, 200_000  # lines that show the layout, and lines at a time
+SCORE_NAME = re.compile(r"(.+_)?(scores?|similarity|sim|distance|dist|llr|cosine)(_.+)?")
+SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
+ONE_LIST = re.compile(r"[\s,;\[\]()\"]+")
+csv.field_size_limit(2**30)  # one line may hold every score
+
+
+@dataclass(frozen=True)
+class Table:
+    text: Text
+    delimiter: str
+    width: int
+    heading: list[str]  # empty where there is none
+    skipped: int  # lines before the scores
+
+    @property
+    def name(self) -> str:
+        return self.text.name
+
+    def chunks(self, ragged: bool = False) -> Iterator[pd.DataFrame]:
+        """The filled rows, by line number. With `ragged`, names may hold spaces, so rows align at the end."""
+        rows = _split(islice(self.text.lines(), self.skipped, None), self.delimiter)
+        done = self.skipped
+        while chunk := list(islice(rows, ROWS)):
+            for place, row in enumerate(chunk):
+                if len(row) != self.width:
+                    chunk[place] = self._fitted(_trimmed(row), done + place + 1, ragged)
+            cells, lines = np.array(chunk, object), done + 1 + np.arange(len(chunk))
+            filled = (cells != "").any(axis=1)
+            done += len(chunk)
+            if filled.any():
+                yield pd.DataFrame(cells[filled], lines[filled], dtype=object)
+
+    def _fitted(self, row: list[str], line: int, ragged: bool) -> list[str]:
+        missing = [""] * (self.width - len(row))
+        if not row or (len(row) != self.width and re.match(r"#(?![A-Z])", row[0])):
+            return [""] * self.width
+        if ragged and self.delimiter == " " and not self.heading and not is_number(row[0]):
+            return missing + row[-self.width :]
+        if len(row) > self.width:
+            raise InputError(f"{self.name}, line {line}: too many cells; quote any delimiter")
+        return row + missing
+
+
+def read_table(path: Path, width: int = 0) -> Table:
+    """`width` is the number of columns, if the user has said it."""
+    if path.exists() and not (path.is_file() or path.is_fifo()):
+        raise InputError(f"{path} is not a file of scores; name one")
+    text = as_text(path.name, path.read_bytes())
+    head = list(islice(text.lines(), HEAD))
+    numbered = [line for line in head if re.search(r"\d|\b(nan|inf)\b", line, re.IGNORECASE)]
+    if not numbered:
+        return Table(text, " ", width or 1, [], len(head)) if len(head) < HEAD else _no_scores(text)
+    if len(numbered) == 1 and width < 2 and (listed := _one_list(numbered[0])):
+        return Table(as_text(text.name, "\n".join(listed).encode()), " ", 1, [], 0)
+
+    typical = numbered[len(numbered) // 2 :]  # titles come first
+    delimiter = _delimiter(typical) or _comma_or_space(text, head, typical, width)
+    rows = list(map(_trimmed, _split(head, delimiter)))
+    ((seen, _),) = Counter(len(_trimmed(row)) for row in _split(typical, delimiter)).most_common(1)
+    first = next((i for i in range(len(rows)) if _holds_scores(rows, i, seen, text.name)), None)
+    if first is None:
+        _no_scores(text)
+    heading = next((_names(row) for row in reversed(rows[:first]) if row), [])
+    if len(heading) == seen - 1 and any(map(SCORE_NAME.fullmatch, heading)):
+        heading = ["", *heading]  # R gives its row names no heading
+    if len(heading) < seen or (len(heading) > seen and delimiter == " "):
+        heading = []  # a title
+    return Table(text, delimiter, len(heading) or seen, heading, first)
+
+
+def _no_scores(text: Text) -> NoReturn:
+    raise InputError(f"{text.name} has no score in its first {HEAD} lines; name a score file")
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").replace("\xa0", " ").strip(" ,\n") for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    while row and not row[-1].strip():
+        row.pop()
+    return row
+
+
+def _names(row: list[str]) -> list[str]:
+    return list(map(column_name, row[1:] if row[0] == "#" else row))
+
+
+def _one_list(line: str) -> list[str]:
+    """The scores of a line that holds nothing else. Between spaces or semicolons, a comma may be decimal."""
+    for cells in (re.split(r"[\s;\"]+", line), ONE_LIST.split(line)):
+        cells = [cell.rstrip(",") for cell in cells if cell]
+        if cells and all(map(is_number, cells)):
+            return cells * (len(cells) > 1)
+    return []
+
+
+def _delimiter(typical: list[str]) -> str:
+    """The delimiter, unless the only commas are between digits, and may be decimal marks."""
+    unquoted = [re.sub(r'"[^"]*"', "0", line).rstrip(" ,\n") for line in typical]
+
+    def most(test: Callable[[str], object]) -> bool:
+        return 2 * sum(bool(test(line)) for line in unquoted) >= len(unquoted)
+
+    if all("\t" in line.strip() for line in unquoted):
+        return "\t"
+    if most(lambda line: ";" in line):
+        return ";"
+    if most(lambda line: any("," in word and not _is_decimal(word) for word in line.split())):
+        return ","
+    return "" if any("," in line for line in unquoted) else " "
+
+
+def _is_decimal(word: str) -> bool:
+    return is_number(word) and bool(re.search(r"\d,\d", word))
+
+
+def _comma_or_space(text: Text, head: list[str], typical: list[str], width: int) -> str:
+    """Rows such as `1,87` are two columns, or a score with a decimal comma."""
+    example = next(line.strip() for line in typical if "," in line.rstrip(" ,\n"))
+    if width:
+        return " " if len(example.split()) == width else ","
+    names = [
+        line.rstrip(" ,\n") for line in head if re.search(r"[^\W\d]", line) and not re.search(r"\d", line)
+    ]
+    if re.search(r"(^|\S),\S", heading := names[-1] if names else "") or head[0].strip() == ",0":
+        return ","
+    if SCORE_NAME.fullmatch(column_name(heading.split()[-1] if heading else "")) or _shows_decimals(text):
+        return " "
+    raise InputError(
+        f"{text.name}: the comma in {example!r} may be a decimal mark, or lie between two columns; add a "
+        "heading, or name the columns, as in --columns score, --columns _,score or --columns score,label"
+    )
+
+
+def _shows_decimals(text: Text) -> bool:
+    """Whether some row could not be two whole numbers, or every score is under 1."""
+    under_one = True
+    for line in text.lines():
+        word = (line.rstrip(" ,\n").split() or [""])[-1]
+        if not is_number(word):
+            continue
+        if "," not in word or re.search(r",0\d|[-−]0,|\d[eE]", word):
+            return True
+        under_one &= word.startswith("0,")
+    return under_one
+
+
+def _holds_scores(rows: list[list[str]], place: int, width: int, file: str) -> bool:
+    """Whether a row is no title, comment or heading. A damaged one counts, so that it is not skipped."""
+    row, below = rows[place], [row for row in rows[place + 1 :] if len(row) == width]
+    if not row or (len(row) != width and row[0].startswith("#") and not SPREADSHEET_ERROR.match(row[0])):
+        return False
+    if not any(map(is_number, row)) and any(map(SCORE_NAME.fullmatch, _names(row))):
+        return False
+    if _is_pandas_heading(row, below, file):
+        return False
+    recurs = any(cell and cell == other for lower in below for cell, other in zip(row, lower, strict=False))
+    damaged = any(map(SPREADSHEET_ERROR.fullmatch, row)) or (recurs and 2 * len(row) > width > 1)
+    return damaged or (len(row) == width and any(map(is_number, row)))
+
+
+def _is_pandas_heading(row: list[str], below: list[list[str]], file: str) -> bool:
+    """pandas heads nameless columns 0, 1, 2, and its index with nothing."""
+    named = row[1:] if row[0] == "" else row
+    if not below or named != list(map(str, range(len(named)))):
+        return False
+    if row[0] == "":
+        return True
+    if any(all("." in lower[column] for lower in below) for column in range(min(len(row), len(below[0])))):
+        raise InputError(
+            f"{file} begins with {' '.join(row)!r}, which may be pandas' heading or a row of scores; "
+            "remove it, or write that score with a decimal point"
+        )
+    return False

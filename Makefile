@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEER_PYTHON ?= python3.11
 SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
 BIN := .venv/$(SCRIPTS)
 READY := .venv/.installed
@@ -9,10 +10,8 @@ DATASET ?= synthetic
 
 install: $(READY)
 
-# The committed outputs were made with this torch. Where it has no build, the next line takes the newest.
 $(READY): pyproject.toml
-	$(BIN)/python -c "" 2>/dev/null || $(PYTHON) -m venv --clear .venv
-	-$(BIN)/python -m pip install --quiet torch==2.13.0
+	$(BIN)/python -c "import sys; sys.exit(sys.version_info < (3, 14))" 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
 
@@ -34,9 +33,9 @@ else
 	copies=$$($(BIN)/python -m fvlib.commands.lab "$(DATASET)" $(PROFILE)) && $(BIN)/jupyter lab "$$copies"
 endif
 
-# bob.bio.vein is GPL and needs older libraries, so it gets an environment of its own.
+# bob.bio.vein is GPL and needs an older Python and libraries, so it gets an environment of its own.
 $(PEER)/.installed:
-	$(PYTHON) -m venv $(PEER)
+	$(PEER_PYTHON) -m venv $(PEER)
 	$(PEER)/$(SCRIPTS)/python -m pip install --quiet bob.bio.vein==5.0.1 'scikit-learn<1.6' 'pandas<2.3' 'setuptools<80'
 	touch $@
 

@@ -6,7 +6,6 @@ import os
 import zlib
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from fvlib.errors import InputError
@@ -24,7 +23,7 @@ def files_in(archive: Path) -> list[Path]:
     return [archive / name for name in _opened(archive)[1]]
 
 
-def open_file(path: Path) -> BinaryIO:
+def open_file(path: Path) -> io.BufferedReader | io.BytesIO:
     """`path.open("rb")`, also inside an archive."""
     if (found := _entry(path)) is None:
         return path.open("rb")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError
@@ -18,9 +18,6 @@ from safetensors import SafetensorError
 from fvlib.archives import open_file
 from fvlib.arrays import Arrays
 from fvlib.storage import load_arrays, packed, save_arrays, unpacked
-
-Parameters = ParamSpec("Parameters")
-Stored = TypeVar("Stored", np.ndarray, Arrays)
 
 PACKAGE = Path(__file__).parent
 # Nothing that is cached imports these (tests/test_project.py), so restyling a figure keeps the models.
@@ -114,7 +111,9 @@ def store(path: Path | None, result: np.ndarray | Arrays) -> None:
         save_arrays(path, arrays)
 
 
-def cached(function: Callable[Parameters, Stored]) -> Callable[Parameters, Stored]:
+def cached[**Parameters, Stored: (np.ndarray, Arrays)](
+    function: Callable[Parameters, Stored],
+) -> Callable[Parameters, Stored]:
     """Cache a pure function that returns an array or a dict of arrays."""
 
     @wraps(function)

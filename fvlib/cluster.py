@@ -7,7 +7,7 @@ from typing import Any
 
 from fvlib.cache import source_digest
 from fvlib.errors import InputError
-from fvlib.parallel import Result, become_worker, is_worker
+from fvlib.parallel import become_worker, is_worker
 
 PATIENCE_SECONDS = 20
 AHEAD = 4  # tiles sent for each worker thread: enough to keep it busy, and few enough to hold in memory
@@ -23,7 +23,7 @@ def capacity(client: Any) -> int:
     return AHEAD * max(1, sum(client.nthreads().values()))
 
 
-def submit(client: Any, work: Callable[[], Result]) -> Callable[[], Result]:
+def submit[Result](client: Any, work: Callable[[], Result]) -> Callable[[], Result]:
     """Start `work`, and return what waits for its result.
 
     The task carries its own inputs, so the scheduler can repeat it if its worker dies.
@@ -49,7 +49,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-def _on_worker(source: str, work: Callable[[], Result]) -> Result:
+def _on_worker[Result](source: str, work: Callable[[], Result]) -> Result:
     if source != source_digest():
         raise InputError("a worker has another version of fvlib; install this one there, and restart it")
     become_worker()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from fvlib.errors import InputError
-from fvlib.parallel import Item, Result, thread_count, thread_map
+from fvlib.parallel import thread_count, thread_map
 
 if TYPE_CHECKING:
     import torch
@@ -21,7 +21,7 @@ def matches_on_device() -> bool:
     return named_device() not in ("", "cpu")
 
 
-def torch_device() -> "torch.device":
+def torch_device() -> torch.device:
     import torch
 
     name = named_device() or ("cuda" if torch.cuda.is_available() else "cpu")
@@ -38,7 +38,7 @@ def device_in_use() -> str:
     return str(torch_device()) if "torch" in sys.modules else "cpu"
 
 
-def torch_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def torch_map[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map`, with the cores shared among the items. These networks are too small to fill several each."""
     import torch
 

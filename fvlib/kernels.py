@@ -2,12 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _ForgivingCache(FunctionCache):
@@ -24,7 +22,7 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(*arguments)
 
 
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """`numba.njit(nogil=True, cache=True, **options)`."""
 
     def compiled(function: Function) -> Function:

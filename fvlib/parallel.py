@@ -8,16 +8,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fvlib.errors import InputError
 from fvlib.progress import progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _this_thread = threading.local()
 
@@ -33,11 +29,10 @@ def is_worker() -> bool:
 
 def thread_count() -> int:
     """`$FVLIB_THREADS`, else every core that this process may use."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     wanted = os.environ.get("FVLIB_THREADS") or "0"
     if not wanted.isdecimal():
         raise InputError(f"FVLIB_THREADS is {wanted!r}; set it to a whole number, or unset it")
-    return 1 if is_worker() else int(wanted) or usable or 1
+    return 1 if is_worker() else int(wanted) or os.process_cpu_count() or 1
 
 
 def spans(count: int, largest: int, pieces: int = 1) -> list[slice]:
@@ -56,7 +51,7 @@ def _prepared_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def thread_map(
+def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> Iterator[Result]:
     """`map` on every core, in order, with BLAS held to one thread a worker."""

@@ -39,14 +39,14 @@ class Study:
         require_choice("roi", self.settings.roi, ROIS)
         require_choice("matcher", self.settings.matcher or "hamming", MATCHERS)
 
-    def changed(self, **changes: Any) -> "Study":
+    def changed(self, **changes: Any) -> Study:
         return replace(self, settings=replace(self.settings, **changes))
 
-    def seeded(self) -> list["Study"]:
+    def seeded(self) -> list[Study]:
         """The study once for each of its `seeds`."""
         return [self.changed(seed=self.settings.seed + number) for number in range(self.settings.seeds)]
 
-    def side_study(self, **changes: Any) -> "Study":
+    def side_study(self, **changes: Any) -> Study:
         """A variant whose networks train only until their validation loss no longer falls."""
         return self.changed(
             steps=min(self.settings.steps, self.settings.side_steps), stop_early=True, **changes

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fvlib import cluster
-from fvlib.arrays import FloatArray
-from fvlib.cache import Stored, cache_path, recall, store
+from fvlib.arrays import Arrays, FloatArray
+from fvlib.cache import cache_path, recall, store
 from fvlib.parallel import spans
 from fvlib.progress import progress
 
@@ -22,7 +22,7 @@ IMAGES = 256
 PAIRS, GALLERY = 2**16, 256
 
 
-def tile_map(
+def tile_map[Stored: (np.ndarray, Arrays)](
     function: Callable[..., Stored], tiles: Iterable[tuple], count: int, label: str
 ) -> Iterator[Stored]:
     """`function(*tile)` for each of `count` tiles, in order. The function must be pure, and fvlib's own."""

@@ -68,3 +68,18 @@ def command(monkeypatch, capsys):
         return (stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def metrics(command, tmp_path):
+    """The result for files with these texts, or the error."""
+
+    def run(*texts, options=()):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        status, output, errors = command("metrics", *paths, *options, "--json")
+        assert status == 0 or (status, errors.count("\n")) == (2, 1)
+        return errors if status else json.loads(output)
+
+    return run

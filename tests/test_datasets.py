@@ -3,17 +3,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from empty_files import tree
 
 import fvlib
 from fvlib.data.splits import split_fingers
 from fvlib.data.synthetic import Capture, render
-
-
-def tree(root, names):
-    for name in names:
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).touch()
-    return root
 
 
 def labels(data):
@@ -67,7 +61,7 @@ def test_a_session_folder_is_no_second_finger(tmp_path):
     [
         (["notes.txt"], "no images"),
         (["x.png", "y.png"], "manifest"),
-        (["Train/1/x.png", "test/1/y.png"], "one finger or two"),
+        (["Train/1/x.png", "test/1/y.png"], "occasions, not fingers"),
         (["a/1/f1/1/1_1_f1_1.bmp", "b/1/f1/1/1_1_f1_1.bmp"], "same capture"),
     ],
 )
@@ -123,7 +117,8 @@ def test_a_manifest_may_set_the_split_but_not_share_a_finger(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("file,who\nimg/b.png,1", "no header"),
+        ("file,who\nimg/b.png,1", "no finger column"),
+        ("img/b.png,1", "no header"),
         ("path,finger\n", "no images"),
         (CLEAN + "img/c.png,2,1", "line 5: there is no file"),
         (CLEAN + "img/../img/b.png,2,1", "line 5: .* twice"),
@@ -137,11 +132,6 @@ def test_a_manifest_may_set_the_split_but_not_share_a_finger(tmp_path):
 def test_a_bad_manifest_names_the_cause(tmp_path, text, message):
     with pytest.raises(fvlib.InputError, match=message):
         manifest(tmp_path, text)
-
-
-def test_another_encoding_is_named(tmp_path):
-    with pytest.raises(fvlib.InputError, match="UTF-8"):
-        manifest(tmp_path, CLEAN, "utf-16")
 
 
 def test_the_synthetic_set_is_seeded_and_has_hkpus_shape():

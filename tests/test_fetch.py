@@ -42,11 +42,14 @@ def mirror(files, tmp_path, monkeypatch):
     )
     monkeypatch.setenv("FVLIB_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    requests = []
+    requests, refusals = [], []
 
     class Handler(SimpleHTTPRequestHandler):
         def log_request(self, *_):
             requests.append(self.path)
+
+        def do_GET(self):
+            self.send_error(refusals.pop()) if refusals else super().do_GET()
 
         def log_error(self, *_):
             pass
@@ -55,7 +58,7 @@ def mirror(files, tmp_path, monkeypatch):
         Thread(target=server.serve_forever, args=[0.01]).start()
         served, kept = (tmp_path / place / next(iter(files)) for place in ("served", "data/fvrt"))
         words = ["fetch", "fvrt", "--source", f"http://127.0.0.1:{server.server_port}/", "--json"]
-        yield SimpleNamespace(words=words, requests=requests, served=served, kept=kept)
+        yield SimpleNamespace(words=words, requests=requests, refusals=refusals, served=served, kept=kept)
         server.shutdown()
 
 
@@ -75,6 +78,18 @@ def test_a_wrong_or_missing_file_is_not_kept_and_the_set_is_not_used(mirror, com
     assert (status, output) == (2, "") and message in errors.splitlines()[-1] and not mirror.kept.exists()
     with pytest.raises(fvlib.InputError, match="run fvlib fetch fvrt"):
         fvlib.load_dataset("fvrt")
+
+
+def test_a_busy_server_is_asked_again_but_not_for_ever(mirror, command, monkeypatch):
+    monkeypatch.setattr("fvlib.commands.fetch.CONNECTIONS", 1)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=(waits := []).append))
+    mirror.refusals.extend([429, 503, 429])
+    assert json.loads(command(*mirror.words)[1])["downloaded"] == 4
+    assert 0 < waits[0] < waits[1]
+    mirror.kept.unlink()
+    mirror.refusals.extend([429] * 100)
+    status, _, errors = command(*mirror.words)
+    assert status == 2 and "429" in errors and mirror.refusals
 
 
 def zipped(name, content):

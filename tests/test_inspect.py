@@ -36,3 +36,18 @@ def test_a_set_with_nothing_readable_is_still_described(tmp_path, command):
     assert len(json.loads(command("inspect", tmp_path, "--json")[1])["unreadable"]) == 2
     status, _, errors = command("inspect", tmp_path, "--plot", tmp_path / "a/1.png")
     assert status == 2 and "one of the images" in errors
+
+
+def test_labels_that_the_veins_contradict_are_named(scanned, tmp_path, command):
+    found = json.loads(command("inspect", scanned, "--json")[1])
+    assert (found["unlike_groups"], found["alike_fingers"], found["fingers_compared"]) == ({}, [], 8)
+
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    (folder / "finger9").mkdir()
+    (folder / "finger2/session2").rename(folder / "finger9/session2")  # one finger under two names
+    shutil.rmtree(folder / "finger4/session2")
+    (folder / "finger5/session2").rename(folder / "finger4/session2")  # and two under one
+    shutil.rmtree(folder / "finger5")
+    found = json.loads(command("inspect", folder, "--json")[1])
+    groups = [[f"finger4/session{session}/{n}.png" for n in (1, 2)] for session in (1, 2)]
+    assert (found["unlike_groups"], found["alike_fingers"]) == ({"finger4": groups}, [["finger2", "finger9"]])

@@ -1,10 +1,23 @@
+import sys
+
 from fvlib.progress import progress
 
 
-def test_bars_that_run_at_once_share_one_line(capsys):
+def test_bars_that_run_at_once_share_one_line(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     with progress("first", 2) as first, progress("second, with a longer name", 2) as second:
         for bar in (first, second, first):
             bar.refresh()
     shown = capsys.readouterr().err
     assert "\n" not in shown and "\x1b" not in shown
     assert [len(line) for line in shown.split("\r") if line.strip()] == [79] * 3
+
+
+def test_a_log_gets_whole_lines(capsys, monkeypatch):
+    monkeypatch.setattr("fvlib.progress.LOG_SECONDS", 0)
+    with progress("work", 2) as bar:
+        bar.update()
+        bar.update()
+    logged = capsys.readouterr().err
+    assert "\r" not in logged and logged.endswith("\n")
+    assert [line.split(" [")[0] for line in logged.splitlines()] == ["work: 0/2", "work: 1/2", "work: 2/2"]

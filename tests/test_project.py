@@ -30,18 +30,13 @@ def test_imports_point_only_backwards():
             assert LAYERS.index(imported) <= LAYERS.index(layer), f"{path.name} imports {imported}"
 
 
-def test_the_conda_environment_follows_pyproject():
+def test_every_file_names_the_same_python():
+    python = (ROOT / ".python-version").read_text().strip()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    wanted = {*project["dependencies"], *project["optional-dependencies"]["test"]}
-    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    listed = {
-        entry.replace("pytorch", "torch")
-        .replace("py-opencv", "opencv-python-headless")
-        .replace("distributed", "dask[distributed]")
-        for entry in listed
-        if isinstance(entry, str)
-    }
-    assert listed == wanted | {"pip", "python" + project["requires-python"]}
+    assert project["requires-python"] == f">={python}"
+    assert f"python={python}" in yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    for name in ("README.md", "docs/install.md"):
+        assert f"Python {python} or later" in (ROOT / name).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

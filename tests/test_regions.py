@@ -55,10 +55,10 @@ def test_a_vertical_finger_is_turned_whatever_the_images_shape():
     assert np.array_equal(fvlib.extract_roi(wide).image, fvlib.extract_roi(np.rot90(wide)).image)
 
 
-def test_a_cropped_region_is_only_turned_and_resized():
+def test_a_cropped_region_is_only_turned_resized_and_scaled_to_white():
     region = resize(SCENE.image[50:110], (39, 146))
     result = fvlib.extract_roi(np.rot90(region, -1), roi="traced-plain", cropped=True)
-    assert np.array_equal(result.image, region) and result.mask.all()
+    assert np.array_equal(result.image, region / region.max()) and result.mask.all()
 
 
 def test_evening_the_light_removes_a_glow_and_keeps_a_vein():

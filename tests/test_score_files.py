@@ -2,6 +2,7 @@ import csv
 import json
 import os
 from dataclasses import replace
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from pytest import approx
 import fvlib
 from fvlib.data.dataset import Sample
 from fvlib.evaluation.protocols import dry_run
-from fvlib.score_files import reading
+from fvlib.score_files import table
 from fvlib.score_files.writing import FORMATS, score_paths, write_scores
 
 HEADER = "probe_template_id,probe_subject_id,probe_key,bio_ref_template_id,bio_ref_subject_id,score\n"
@@ -22,21 +23,6 @@ def bob(genuine, impostor):
 
 
 SMALL = bob([-0.1, -0.2, -0.6], [-0.5, -0.7])
-
-
-@pytest.fixture
-def metrics(command, tmp_path):
-    """The result for files with these texts, or the error."""
-
-    def run(*texts, options=()):
-        paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
-        for path, text in zip(paths, texts, strict=True):
-            path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        status, output, errors = command("metrics", *paths, *options, "--json")
-        assert status == 0 or (status, errors.count("\n")) == (2, 1)
-        return errors if status else json.loads(output)
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -63,6 +49,9 @@ def test_known_error_rates_in_each_format(metrics, genuine, impostor, percent):
     "text",
     [
         "\ufeff" + SMALL.replace("\n", "\r\n"),
+        SMALL.replace(",", "\t").encode("utf-16"),
+        SMALL.replace(",a,", ",Zoë,").encode("cp1252"),
+        SMALL.replace(",a,", ",左手食指,").encode("gbk"),
         SMALL.replace(",", ";").replace(".", ","),
         SMALL.replace(",", "\t"),
         SMALL.replace(",", " , ").replace("score", "Score").replace("-", "−"),
@@ -76,7 +65,7 @@ def test_known_error_rates_in_each_format(metrics, genuine, impostor, percent):
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_eer(metrics, text, monkeypatch):
-    monkeypatch.setattr(reading, "ROWS", 2)
+    monkeypatch.setattr(table, "ROWS", 2)
     result = metrics(text)
     assert (result["eer_percent"], result["genuine"], result["impostor"]) == (approx(100 / 3), 3, 2)
 
@@ -95,23 +84,22 @@ def test_pyeers_files_may_have_a_heading_and_decimal_commas(metrics):
     [
         ([bob([0.1, 0.2], [0.8, 0.9])], "reversed; add --distances"),
         (["1\n2\n", "8\n9\n"], "name the genuine file first"),
-        (["id,score\n1,87\n2,93\n", "id,score\n1,12\n"], "commas between columns"),
-        (['"id","the score"\n1,87\n', "1\n"], "commas between columns"),
         ([bob([], [1])], "no genuine"),
         ([bob([1], [])], "no impostor"),
-        ([HEADER], "no genuine"),
-        (["1\n", ""], "no impostor"),
-        ([""], "neither a header"),
+        ([HEADER], "no score"),
+        (["1\n", ""], "1.csv is empty"),
+        ([""], "is empty"),
         (["0.5\n0.7\n"], "PyEER"),
-        (["a a 1 #NUM!\na a 2 9\na b 3 1\n"], "nor four columns"),
+        (["a a 1 #NUM!\na a 2 9\na b 3 1\n"], "line 1: '#NUM!' is not a score"),
         ([bob([1, "#NUM!"], [0])], "line 3: '#NUM!' is not a score"),
         ([SMALL + "p,a,p"], "line 7: '' is not a score"),
         ([SMALL + "p,,p,t,a,1"], "line 7: a subject is empty"),
         ([SMALL + "p,a,p,t,a,0,5"], "line 7: too many cells"),
         ([SMALL + "p,a,p,t,a,0,5,6,7"], "line 7"),
+        (["x 9 0.9\na a 2 0.8\na a 3 0.7\na b 4 0.1\n"], "line 1: 'x 9 0.9' may be a title"),
+        (["Version 1.2\n0.9\n0.8\n", "0.1\n"], "may be a title"),
         ([bob([1.5, '"1,234"'], [0])], "one decimal mark"),
         ([bob(["inf"], [0])], "line 2: an infinite score"),
-        ([SMALL.encode("utf-16")], "UTF-8"),
     ],
 )
 def test_a_bad_file_is_named(metrics, texts, message):
@@ -145,6 +133,13 @@ def test_written_scores_come_back(metrics, awkward, form, tmp_path):
     result = metrics(*(path.read_bytes() for path in score_paths(tmp_path / "scores", form)))
     assert (result["genuine"], result["impostor"], result["failed_scores"]) == (32, 224, 1)
     assert result["eer_percent"] == approx(100 * fvlib.eer(awkward.genuine, awkward.impostor))
+
+
+def test_pyeers_files_end_in_finite_scores_of_which_a_failures_is_the_lowest(awkward, tmp_path):
+    write_scores(awkward, tmp_path / "scores", "pyeer")
+    lines = [path.read_text("utf-8").splitlines() for path in score_paths(tmp_path / "scores", "pyeer")]
+    genuine, impostor = ([float(line.split(" ")[-1]) for line in kind] for kind in lines)  # as PyEER does
+    assert np.isfinite(genuine + impostor).all() and genuine[0] < min(genuine[1:] + impostor)
 
 
 def test_a_spreadsheet_runs_nothing_and_joins_no_fingers(metrics, awkward, tmp_path):
@@ -189,14 +184,19 @@ def test_scores_never_replace_the_manifest(command, scanned, tmp_path):
     assert status == 2 and "inputs" in errors and manifest.read_text(encoding="utf-8") == text
 
 
+def test_a_first_row_with_a_longer_name_is_no_title(metrics):
+    assert metrics("Run 2\nAnn Lee x 0.9\nBo x 0.8\nCy x 0.7\n", "0.1\n")["genuine"] == 3
+
+
 def test_a_title_may_have_a_comma_above_decimal_commas(metrics):
     assert metrics("Scores, genuine,,\n0,9\n0,8\n", "0,1\n")["genuine"] == 2
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs POSIX pipes and links")
-def test_pipes_are_refused_and_links_are_written_through(command, scanned, tmp_path):
+def test_a_pipe_is_read_but_not_replaced_and_links_are_written_through(command, scanned, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe.csv")
-    assert "not a plain file" in command("metrics", pipe)[2]
+    Thread(target=pipe.write_text, args=[SMALL], daemon=True).start()
+    assert "33.33" in command("metrics", pipe)[1]
     assert "cannot write a file" in command("evaluate", scanned, "--scores", pipe)[2] and pipe.is_fifo()
     assert "cannot write a file" in command("evaluate", scanned, "--scores", "/")[2]
     scores, plot = tmp_path / "latest.csv", tmp_path / "latest.png"

@@ -37,7 +37,7 @@ def check_plot(path: Path | None, inputs: Iterable[Path], private: bool = False)
                 tell(f"{path} will show fingers, so it is now in this clone's .git/info/exclude.")
 
 
-def save_plot(figure: "Figure", path: Path, dpi: int = 130) -> None:
+def save_plot(figure: Figure, path: Path, dpi: int = 130) -> None:
     from fvlib.report.theme import spell_out  # matplotlib is slow to import
 
     spell_out(figure).savefig(picture := io.BytesIO(), dpi=dpi, format=path.suffix[1:].lower())

@@ -79,7 +79,7 @@ def _repeated_folders(samples: Sequence[Sample], fields: list[Field]) -> Iterato
 def _grids_in_names(samples: Sequence[Sample], folders: list[Field], files: list[Field]) -> Iterator[str]:
     """`1_1`, `1_2`, `2_1` and `2_2` in one folder may be two fingers."""
     fingers = [sample.finger for sample in samples]
-    inner = [f for f in files if _recur(f, [fingers])]
+    inner = [f for f in files if _recur(f, [fingers, [sample.session for sample in samples]])]
     is_settled = any(f.numbers_fingers for f in folders) or (
         any(f.names_digits for f in folders) and not all(f.names_types for f in folders)
     )

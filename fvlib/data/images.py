@@ -13,26 +13,11 @@ from fvlib.errors import AcquisitionError, InputError
 
 FORMATS = ("BMP", "GIF", "JPEG", "JPEG2000", "PNG", "PPM", "TIFF", "WEBP")
 PAGED_SUFFIXES = {".gif", ".tif", ".tiff", ".webp"}
-SUFFIXES = PAGED_SUFFIXES | {
-    *(
-        ".bmp",
-        ".dib",
-        ".j2k",
-        ".jfif",
-        ".jp2",
-        ".jpe",
-        ".jpeg",
-        ".jpg",
-        ".pbm",
-        ".pgm",
-        ".png",
-        ".pnm",
-        ".ppm",
-    )
-}
+JPEG_SUFFIXES = {".j2k", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"}
+SUFFIXES = PAGED_SUFFIXES | JPEG_SUFFIXES | {".bmp", ".dib", ".pbm", ".pgm", ".png", ".pnm", ".ppm"}
 MAX_PIXELS = 50_000_000
 TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-LUMA, GREEN = np.float32([0.299, 0.587, 0.114]), np.float32([0, 1, 0])
+LUMA, GREEN = np.array([0.299, 0.587, 0.114]), np.array([0.0, 1.0, 0.0])
 DARK_NOISE = 0.1  # of the brightest value: subtracting a dark frame leaves values this far below black
 
 
@@ -136,9 +121,9 @@ def _grey(values: NDArray, green: bool, inverted: bool = False) -> FloatArray:
             raise InputError("its values are negative beyond −1, so black is unknown; put black at 0")
         black, white = (-half, half - 1) if whole else (-1, 1)
     else:
-        whites = (4095, 65535) if whole else (1, 255, 4095, 65535)
+        whites = [4095, 65535] if whole else [1, 255, 4095, 65535]
         if inverted and whole:  # black is then the top of the scale, so the scale matters
-            whites = (255, 1023, 4095, 16383, 65535)
+            whites = [255, 1023, 4095, 16383, 65535]
         slack = 1 if whole else 2  # filters overshoot
         black, white = 0, next((white for white in whites if highest <= slack * white), highest)
     grey = (values.astype(np.float64) - black) / (white - black)

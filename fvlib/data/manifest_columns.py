@@ -63,7 +63,8 @@ def refuse_ignored_labels(
 def _parts_fingers(name: str, values: Sequence[str], fingers: Sequence[str], sessions: Sequence[str]) -> bool:
     if MEASURE.search(name) or not all(values):
         return False
-    groups, visits = defaultdict(Counter[str]), defaultdict(set)
+    groups: dict[str, Counter[str]] = defaultdict(Counter)
+    visits = defaultdict(set)
     for value, finger, session in zip(values, fingers, sessions, strict=True):
         groups[finger][value] += 1
         visits[finger, session].add(value)

@@ -6,6 +6,7 @@ lit from behind. Pose and light vary a little within a session and more between 
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -164,7 +165,7 @@ def _vein_tree(rng: np.random.Generator) -> BoolArray:
     trunks = rng.integers(3, 6)
     starts = [(rows * (i + rng.uniform(0.1, 0.9)) / trunks, 0.0, rng.normal(0, 0.3)) for i in range(trunks)]
     for layer, length in zip(layers, (470, 130, 60), strict=True):
-        forks = []
+        forks: list[tuple[Any, float, float]] = []
         for y, x, heading in starts:
             steps = int(length * rng.uniform(0.6, 1))
             meander = 0.33 * _smooth_noise(rng, (1, steps), 22)[0]

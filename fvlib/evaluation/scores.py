@@ -37,7 +37,7 @@ class Scores:
         )
         return ((distances[run], pairs[run]) for run in spans(len(distances), most))
 
-    def among(self, fingers: Collection[str]) -> "Scores":
+    def among(self, fingers: Collection[str]) -> Scores:
         """The scores between images of these fingers."""
         chosen = shows_any(self.samples, fingers)
         same, different = (

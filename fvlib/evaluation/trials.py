@@ -53,11 +53,11 @@ class Trials:
         """Any other distances of these pairs."""
         return scores_of_pairs(distances, self.pairs, self.genuine, self.samples, unordered=True)
 
-    def among(self, chosen: BoolArray) -> "Trials":
+    def among(self, chosen: BoolArray) -> Trials:
         """The trials between chosen samples."""
         return self.where(chosen[self.pairs[:, 0]] & chosen[self.pairs[:, 1]])
 
-    def where(self, kept: BoolArray) -> "Trials":
+    def where(self, kept: BoolArray) -> Trials:
         return Trials(self.samples, self.pairs[kept], {k: v[kept] for k, v in self.distances.items()})
 
 

@@ -36,7 +36,7 @@ class Network:
         return nest(weights=self.weights, history=self.history) | {"offsets": self.offsets}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Network":
+    def from_arrays(cls, arrays: Arrays) -> Network:
         return cls(unnest(arrays, "weights"), arrays["offsets"], unnest(arrays, "history"))
 
 

@@ -30,7 +30,7 @@ class FusedFeatures(Features):
 
     fusion: Fusion
 
-    def __getitem__(self, images: object) -> "FusedFeatures":
+    def __getitem__(self, images: object) -> FusedFeatures:
         return FusedFeatures(self.codes[images], self.keypoints[images], self.fusion)  # type: ignore[call-overload]
 
 

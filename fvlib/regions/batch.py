@@ -34,21 +34,21 @@ class Regions:
     def __len__(self) -> int:
         return len(self.samples)
 
-    def take(self, indices: Sequence[int]) -> "Regions":
+    def take(self, indices: Sequence[int]) -> Regions:
         samples, reasons, digests = zip(
             *((self.samples[i], self.reasons[i], self.digests[i]) for i in indices), strict=True
         )
         kept = list(indices)
         return Regions(samples, self.images[kept], self.masks[kept], reasons, digests, self.certainty[kept])
 
-    def of_fingers(self, fingers: Sequence[str]) -> "Regions":
+    def of_fingers(self, fingers: Sequence[str]) -> Regions:
         return self.take(np.flatnonzero(shows_any(self.samples, fingers)).tolist())
 
-    def of_samples(self, samples: Sequence[Sample]) -> "Regions":
+    def of_samples(self, samples: Sequence[Sample]) -> Regions:
         wanted = set(samples)
         return self.take([i for i, sample in enumerate(self.samples) if sample in wanted])
 
-    def acquired(self) -> "Regions":
+    def acquired(self) -> Regions:
         return self.take([i for i, reason in enumerate(self.reasons) if not reason])
 
     @property

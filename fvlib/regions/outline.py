@@ -42,5 +42,5 @@ def fit_line(x: FloatArray | IntArray, y: FloatArray) -> tuple[float, float]:
     """The slope and intercept of least squares, in a tenth of `np.polyfit`'s time."""
     x_mean, y_mean = x.sum() / len(x), y.sum() / len(y)
     centred = x - x_mean
-    slope = float(centred @ y / max(centred @ centred, 1e-9))
+    slope = float(centred @ y / max(float(centred @ centred), 1e-9))
     return slope, float(y_mean - slope * x_mean)

@@ -17,9 +17,8 @@ LABEL_ROWS, GAP, TITLE_ROWS = 14, 4, 34
 
 def thumbnail(image: FloatArray, mask: BoolArray | None, vertical: bool) -> FloatArray:
     """The image, turned level and brightened, with its outline inside a thin margin."""
-    small = np.pad(
-        resize(np.rot90(image / max(image.max(), 1e-6), vertical), TILE).clip(0, 1) ** 0.7, 1, "edge"
-    )
+    level = np.rot90(image / max(float(image.max()), 1e-6), vertical)
+    small = np.pad(resize(level, TILE).clip(0, 1) ** 0.7, 1, mode="edge")
     inside = np.zeros(TILE, bool) if mask is None else resize(np.rot90(mask, vertical), TILE) > 0.5
     return outlined(small, np.pad(inside, 1))
 

@@ -129,7 +129,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     try:
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         later = record["format_version"] > FORMAT_VERSION
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(
             f"{folder} exists and is not a run folder; name a new or empty one with --out"
         ) from None

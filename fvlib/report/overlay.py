@@ -32,7 +32,7 @@ def _overlay(method: Method, rois: list[Regions], codes: list[Codes]) -> tuple[F
     rows, columns = method.max_shift or (0, 0)
     if method.matcher == "elastic":
         return elastic.overlay(codes[0][0], codes[1][0], (rows, columns)), "Aligned strip by strip."
-    first, second = map(_veins, rois, codes)
+    first, second = map(_veins, rois, codes, strict=True)
     if method.matcher in ("hamming", "miura"):
         align = miura_alignment if method.matcher == "miura" else best_alignment
         dy, dx = align(first, second, (rows, columns))

@@ -51,7 +51,7 @@ def written(folder: Path) -> dict[str, str]:
         files = json.loads((folder / LEDGER).read_text(encoding="utf-8"))["files"]
         # The folder may be a stranger's, and must not name files outside itself.
         return {name: seen for name, seen in files.items() if OUTPUT.fullmatch(name)}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         patterns = [f"{place}/{group}_*" for place, group in product(PLACES, GROUPS)]
         patterns += [
             *MODEL_FILES,

@@ -49,7 +49,7 @@ def spell_out(figure: Figure) -> Figure:
 
 @cache
 def _is_drawable(character: str) -> bool:
-    fonts = (get_font(findfont(FontProperties([family]))) for family in rcParams["font.family"])
+    fonts = (get_font(findfont(FontProperties(family=[family]))) for family in rcParams["font.family"])
     return any(font.get_char_index(ord(character)) for font in fonts)
 
 

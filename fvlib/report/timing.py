@@ -4,15 +4,12 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from statistics import mean
-from typing import TypeVar
 from unittest.mock import patch
 
 from fvlib.cache import caching
 
-Item = TypeVar("Item")
 
-
-def mean_seconds(work: Callable[[Item], object], items: Iterable[Item]) -> float:
+def mean_seconds[Item](work: Callable[[Item], object], items: Iterable[Item]) -> float:
     """The mean time of `work` on one item, with no cache or cluster, after a first call that compiles."""
     times = []
     with caching(None), patch.dict(os.environ, FVLIB_SCHEDULER=""):

@@ -124,7 +124,9 @@ def _read(path: Path, are_distances: bool, columns: str, labelled: bool) -> Tria
     table = read_table(path, len(columns.split(",")) if columns else 0)
     roles = given_roles(columns, table) if columns else find_roles(table, labelled)
     names_fingers = {"gallery", "probe"} <= set(roles)
-    distances, genuine, pairs = [np.empty(0)], [np.empty(0, bool)], [np.empty((0, 2), np.int32)]
+    distances: list[FloatArray] = [np.empty(0)]
+    genuine: list[BoolArray] = [np.empty(0, bool)]
+    pairs: list[IntArray] = [np.empty((0, 2), np.int32)]
     numbers: dict[tuple[str, str | None], int] = {}
     attacks = 0
     for rows in table.chunks(ragged=not labelled):
@@ -138,8 +140,9 @@ def _read(path: Path, are_distances: bool, columns: str, labelled: bool) -> Tria
             genuine.append(_kinds(rows[roles["label"]], table.name) == GENUINE)
         if names_fingers:
             images = rows[roles["image"]] if "image" in roles else rows.index.astype(str)
-            sides = (rows[roles["gallery"]], None), (rows[roles["probe"]], images)
-            pairs.append(np.stack([_numbered(*side, numbers, table.name) for side in sides], axis=1))
+            gallery = _numbered(rows[roles["gallery"]], None, numbers, table.name)
+            probes = _numbered(rows[roles["probe"]], images, numbers, table.name)
+            pairs.append(np.stack([gallery, probes], axis=1))
     return Trials(
         table,
         roles,

@@ -53,7 +53,7 @@ class Table:
         missing = [""] * (self.width - len(row))
         if not row or (len(row) != self.width and re.match(r"#(?![A-Z])", row[0])):
             return [""] * self.width
-        if ragged and self.delimiter == " " and not self.heading and not is_number(row[0]):
+        if ragged and self.delimiter != "," and not self.heading and not is_number(row[0]):
             return missing + row[-self.width :]
         if len(row) > self.width:
             raise InputError(f"{self.name}, line {line}: too many cells; quote any delimiter")
@@ -68,17 +68,18 @@ def read_table(path: Path, width: int = 0) -> Table:
     head = list(islice(text.lines(), HEAD))
     numbered = [line for line in head if re.search(r"\d|\b(nan|inf)\b", line, re.IGNORECASE)]
     if not numbered:
-        return Table(text, " ", width or 1, [], len(head)) if len(head) < HEAD else _no_scores(text)
+        _no_scores(text)
     if len(numbered) == 1 and width < 2 and (listed := _one_list(numbered[0])):
         return Table(as_text(text.name, "\n".join(listed).encode()), " ", 1, [], 0)
 
     typical = numbered[len(numbered) // 2 :]  # titles come first
-    delimiter = _delimiter(typical) or _comma_or_space(text, head, typical, width)
+    delimiter = _delimiter(typical, numbered[0]) or _comma_or_space(text, head, typical, width)
     rows = list(map(_trimmed, _split(head, delimiter)))
     ((seen, _),) = Counter(len(_trimmed(row)) for row in _split(typical, delimiter)).most_common(1)
     first = next((i for i in range(len(rows)) if _holds_scores(rows, i, seen, text.name)), None)
     if first is None:
         _no_scores(text)
+    first = _before_titles(rows, first, seen, delimiter, text.name)
     heading = next((_names(row) for row in reversed(rows[:first]) if row), [])
     if len(heading) == seen - 1 and any(map(SCORE_NAME.fullmatch, heading)):
         heading = ["", *heading]  # R gives its row names no heading
@@ -88,7 +89,7 @@ def read_table(path: Path, width: int = 0) -> Table:
 
 
 def _no_scores(text: Text) -> NoReturn:
-    raise InputError(f"{text.name} has no score in its first {HEAD} lines; name a score file")
+    raise InputError(f"{text.name} is empty, or has no score in its first {HEAD} lines; name a score file")
 
 
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
@@ -116,7 +117,7 @@ def _one_list(line: str) -> list[str]:
     return []
 
 
-def _delimiter(typical: list[str]) -> str:
+def _delimiter(typical: list[str], first: str) -> str:
     """The delimiter, unless the only commas are between digits, and may be decimal marks."""
     unquoted = [re.sub(r'"[^"]*"', "0", line).rstrip(" ,\n") for line in typical]
 
@@ -129,6 +130,8 @@ def _delimiter(typical: list[str]) -> str:
         return ";"
     if most(lambda line: any("," in word and not _is_decimal(word) for word in line.split())):
         return ","
+    if re.search(r";[-−]?\d+[.,]\d", first):
+        return ";"
     return "" if any("," in line for line in unquoted) else " "
 
 
@@ -179,6 +182,24 @@ def _holds_scores(rows: list[list[str]], place: int, width: int, file: str) -> b
     recurs = any(cell and cell == other for lower in below for cell, other in zip(row, lower, strict=False))
     damaged = any(map(SPREADSHEET_ERROR.fullmatch, row)) or (recurs and 2 * len(row) > width > 1)
     return damaged or (len(row) == width and any(map(is_number, row)))
+
+
+def _before_titles(rows: list[list[str]], first: int, width: int, delimiter: str, file: str) -> int:
+    """A first row that has more or fewer cells than the rest must not be skipped as a title."""
+    has_whole_scores = any(row[-1].lstrip("-").isdecimal() for row in rows[first:] if row)
+    for place in reversed(range(first)):
+        row = rows[place]
+        if not row or row[0].startswith("#"):
+            continue
+        if len(row) == width or not is_number(row[-1]) or (row[-1].isdecimal() and not has_whole_scores):
+            break
+        if len(row) < width or (width == 1 and delimiter == " "):
+            raise InputError(
+                f"{file}, line {place + 1}: {' '.join(row)!r} may be a title or hold a score; "
+                "put # before a title, or give the row the columns of the others"
+            )
+        first = place
+    return first
 
 
 def _is_pandas_heading(row: list[str], below: list[list[str]], file: str) -> bool:

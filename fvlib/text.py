@@ -10,6 +10,7 @@ from unicodedata import normalize
 from fvlib.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]  # the last holds GBK
+SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def as_text(name: str, content: bytes) -> Text:
 
 def label(cell: str) -> str:
     """Labels that look alike are one: a no-break space or a full-width digit must not split a finger."""
-    return " ".join(normalize("NFKC", cell).split())
+    return " ".join(normalize("NFKC", cell).replace("\0", "").split())
 
 
 def column_name(cell: str) -> str:

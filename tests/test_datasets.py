@@ -124,6 +124,8 @@ def test_a_manifest_may_set_the_split_but_not_share_a_finger(tmp_path):
         (CLEAN + "img/../img/b.png,2,1", "line 5: .* twice"),
         (CLEAN.replace(",NA,", ",,"), "line 4: the finger is empty"),
         (CLEAN.replace("NA,2", "NA"), "line 4: the session is empty"),
+        (CLEAN.replace("NA", "#N/A"), "line 4: the finger is #N/A"),
+        (CLEAN.replace("001", "na."), "line 4: 'NA' and 'na.' may be one label"),
         (CLEAN.replace("NA", "N,A"), "line 4: more cells"),
         (CLEAN.replace("session", "split"), "unknown split"),
         (CLEAN.replace("session", "Finger"), "two finger columns"),

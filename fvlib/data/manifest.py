@@ -13,7 +13,7 @@ from fvlib.data.dataset import Dataset, Sample, finger_type, in_order
 from fvlib.data.manifest_columns import LABEL_LIKE, SPELLINGS, refuse_ignored_labels, roles_of
 from fvlib.data.splits import PARTS
 from fvlib.errors import InputError
-from fvlib.text import Text, as_text, column_name, label
+from fvlib.text import SPREADSHEET_ERROR, Text, as_text, column_name, label
 
 MANIFEST_SUFFIXES = {".csv", ".tsv", ".txt"}
 LARGEST = 200_000_000  # bytes
@@ -128,6 +128,9 @@ def _refuse_gaps(file: str, rows: dict[int, Row]) -> None:
         empty = [line for line, row in rows.items() if not row.get(column)]
         if empty and (column in ("path", "finger") or len(empty) < len(rows)):
             raise InputError(f"{file}, line {empty[0]}: the {column} is empty; fill it in")
+        for line, row in rows.items():
+            if SPREADSHEET_ERROR.fullmatch(row.get(column, "")):
+                raise InputError(f"{file}, line {line}: the {column} is {row[column]}; mend that formula")
 
 
 def _fingers(file: str, rows: dict[int, Row]) -> list[str]:
@@ -141,9 +144,9 @@ def _fingers(file: str, rows: dict[int, Row]) -> list[str]:
     for labels in (fingers, [row.get("session", "") for row in rows.values()]):
         spellings: dict[str, str] = {}
         for line, name in zip(rows, labels, strict=True):
-            if (first := spellings.setdefault(name.casefold(), name)) != name:
+            if (first := spellings.setdefault(name.casefold().rstrip(".,;"), name)) != name:
                 raise InputError(
-                    f"{file}, line {line}: {name!r} and {first!r} differ only in case; spell them alike"
+                    f"{file}, line {line}: {name!r} and {first!r} may be one label; spell them alike"
                 )
     return fingers
 

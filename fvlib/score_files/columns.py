@@ -24,6 +24,7 @@ FOUR_COLUMNS = {"gallery": 0, "probe": 1, "image": 2, "score": 3}
 LABEL_NAME = re.compile(
     r"(is_?)?(labels?|target|genuine|same(_.+)?|mated?|match)|class|y(_true)?|(ground_)?truth|gt"
 )
+INDEX_NAME = re.compile(r"(id|idx|index|label)(_.+)?")
 DECISION_NAME = re.compile(r"decision|pred|accept|result|verified|correct|impost|diff")
 
 GENUINE, IMPOSTOR, ATTACK = 1, 0, -1
@@ -101,6 +102,8 @@ def given_roles(columns: str, table: Table) -> Roles:
 def find_roles(table: Table, labelled: bool) -> Roles:
     """With `labelled`, the file must say which scores are genuine."""
     roles = _named_roles(table)
+    if len(table.heading) == 1 and INDEX_NAME.fullmatch(table.heading[0]):
+        _refuse(table, f"the only filled column is headed {table.heading[0]}", [{"score": 0}])
     if {"gallery", "probe", "score"} <= set(roles) or (table.width == 1 and not labelled):
         return {"score": 0} | roles
     contents = [Content() for _ in range(table.width)]

@@ -10,7 +10,8 @@ from fvlib.errors import InputError
 from fvlib.text import label
 
 NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?|nan)")
-THOUSANDS = r"[-+]?[1-9]\d{0,2},\d{3}"
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+HUNDREDS = re.compile(r"[-+]?\d{2,3}")
 
 
 def tidy(cell: str) -> str:
@@ -22,8 +23,23 @@ def is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(tidy(cell)))
 
 
+def _may_be_thousands(cells: pd.Series) -> bool:
+    """Such as 2.523 or 2,523, beside 987."""
+    return (
+        all(THOUSANDS.fullmatch(cell) or not re.search("[.,]", cell) for cell in cells)
+        and any(map(THOUSANDS.fullmatch, cells))
+        and any(map(HUNDREDS.fullmatch, cells))
+    )
+
+
 def as_numbers(cells: pd.Series, file: str) -> FloatArray:
     """The index of `cells` is their lines."""
+    if _may_be_thousands(cells):
+        line, cell = next((line, cell) for line, cell in cells.items() if THOUSANDS.fullmatch(cell))
+        raise InputError(
+            f"{file}, line {line}: {cell!r} may have a decimal mark or be in the thousands; "
+            "write every score with the same number of decimals, and no thousands separator"
+        )
     try:
         return cells.to_numpy(object).astype(np.float64)
     except ValueError:
@@ -38,6 +54,4 @@ def as_numbers(cells: pd.Series, file: str) -> FloatArray:
     commas, remedy = cleaned.str.contains(","), "use one decimal mark and no thousands separator"
     if cleaned.str.contains(".", regex=False).any():
         refuse(commas, f"has a comma, and other scores have points; {remedy}")
-    if cleaned[commas].str.fullmatch(THOUSANDS).all() and cleaned.str.fullmatch(r"[-+]?\d{2,}").any():
-        refuse(commas, f"may have a decimal comma or be in the thousands; {remedy}")
     return cleaned.str.replace(",", ".").to_numpy(object).astype(np.float64)

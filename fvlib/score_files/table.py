@@ -14,11 +14,12 @@ import pandas as pd
 
 from fvlib.errors import InputError
 from fvlib.score_files.numbers import is_number
-from fvlib.text import Text, as_text, column_name
+from fvlib.text import SPREADSHEET_ERROR, Text, as_text, column_name
 
 HEAD, ROWS = 200, 200_000  # lines that show the layout, and lines at a time
 SCORE_NAME = re.compile(r"(.+_)?(scores?|similarity|sim|distance|dist|llr|cosine)(_.+)?")
-SPREADSHEET_ERROR = re.compile(r"#([A-Z/0]+[!?]|N/A)")
+SUMMARY = re.compile(r"(grand )?total|sum|average|mean|合计|总计|平均值?")
+SUMMARY_ROWS = 10  # at the end of a file, where a spreadsheet has its totals
 ONE_LIST = re.compile(r"[\s,;\[\]()\"]+")
 csv.field_size_limit(2**30)  # one line may hold every score
 
@@ -47,7 +48,14 @@ class Table:
             filled = (cells != "").any(axis=1)
             done += len(chunk)
             if filled.any():
-                yield pd.DataFrame(cells[filled], lines[filled], dtype=object)
+                frame = pd.DataFrame(cells[filled], lines[filled], dtype=object)
+                self._refuse_summary(frame[0])
+                yield frame
+
+    def _refuse_summary(self, first_cells: pd.Series) -> None:
+        for line, cell in first_cells.tail(SUMMARY_ROWS).items():
+            if SUMMARY.fullmatch(cell.strip(" :").lower()) and (first_cells == cell).sum() == 1:
+                raise InputError(f"{self.name}, line {line}: {cell!r} seems to sum up the rows; remove it")
 
     def _fitted(self, row: list[str], line: int, ragged: bool) -> list[str]:
         missing = [""] * (self.width - len(row))
@@ -79,7 +87,11 @@ def read_table(path: Path, width: int = 0) -> Table:
     first = next((i for i in range(len(rows)) if _holds_scores(rows, i, seen, text.name)), None)
     if first is None:
         _no_scores(text)
-    first = _before_titles(rows, first, seen, delimiter, text.name)
+    headings = [n for n, row in enumerate(rows[:first]) if len(row) == seen > 1 and "score" in _names(row)]
+    if headings and delimiter != " ":  # all that follows is a row of scores, however damaged
+        first = headings[-1] + 1
+    else:
+        first = _before_titles(rows, first, seen, delimiter, text.name)
     heading = next((_names(row) for row in reversed(rows[:first]) if row), [])
     if len(heading) == seen - 1 and any(map(SCORE_NAME.fullmatch, heading)):
         heading = ["", *heading]  # R gives its row names no heading

@@ -57,6 +57,7 @@ def test_known_error_rates_in_each_format(metrics, genuine, impostor, percent):
         SMALL.replace(",", " , ").replace("score", "Score").replace("-", "−"),
         "My scores,,,,,\n,,,,,\n" + SMALL.replace("\n", "\n,,,,,\n\n"),
         SMALL.replace("\n", ",,\n"),
+        SMALL.replace("score\n", "score\n,,,,,(similarity)\n"),
         bob(['"-1,00E-01"', '"-0,2"', '"-0,6"'], ['"-0,5"', '"-0,7"']),
         SMALL.replace(",a,", ",001,").replace(",NA,", ",1,"),
         "bio_ref_subject_id,score,probe_subject_id\n7,-.1,7\n7,-.2,7\n7,-.6,7\n7,-.5,8\n8,-.7,7\n",

@@ -88,11 +88,12 @@ def read_table(path: Path, width: int = 0) -> Table:
     if first is None:
         _no_scores(text)
     headings = [n for n, row in enumerate(rows[:first]) if len(row) == seen > 1 and "score" in _names(row)]
-    if headings and delimiter != " ":  # all that follows is a row of scores, however damaged
-        first = headings[-1] + 1
+    if headings and delimiter != " ":  # below it, a row of units may be skipped, but none with a number
+        heading = _names(rows[headings[-1]])
+        first = next((n for n in range(headings[-1], first) if any(map(is_number, rows[n]))), first)
     else:
         first = _before_titles(rows, first, seen, delimiter, text.name)
-    heading = next((_names(row) for row in reversed(rows[:first]) if row), [])
+        heading = next((_names(row) for row in reversed(rows[:first]) if row), [])
     if len(heading) == seen - 1 and any(map(SCORE_NAME.fullmatch, heading)):
         heading = ["", *heading]  # R gives its row names no heading
     if len(heading) < seen or (len(heading) > seen and delimiter == " "):

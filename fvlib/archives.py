@@ -12,6 +12,7 @@ from fvlib.errors import InputError
 from fvlib.text import as_text
 
 MOST_BYTES, LARGEST_FILE = 50 * 10**9, 10**9  # unpacked
+NAME_ENCODINGS = ["utf_8", "cp850", "gb18030"]  # macOS, and Windows in the West and in China
 UTF_8_NAME, ENCRYPTED = 0x800, 0x1  # an entry's flags
 
 
@@ -76,7 +77,7 @@ def _names(archive: Path, entries: list[ZipInfo]) -> list[str]:
     """Windows and macOS write names in their own encodings, which zipfile takes for cp437."""
     raw = [entry.filename.encode("utf-8" if entry.flag_bits & UTF_8_NAME else "cp437") for entry in entries]
     try:
-        names = as_text(archive.name, b"\n".join(raw)).lines().read().split("\n")
+        names = as_text(archive.name, b"\n".join(raw), NAME_ENCODINGS).lines().read().split("\n")
     except InputError:
         names = []
     names = names if len(names) == len(entries) else [entry.filename for entry in entries]

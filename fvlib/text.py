@@ -25,11 +25,11 @@ class Text:
         return io.TextIOWrapper(io.BytesIO(self.content), self.encoding)
 
 
-def as_text(name: str, content: bytes) -> Text:
+def as_text(name: str, content: bytes, encodings: list[str] = ENCODINGS) -> Text:
     from charset_normalizer import from_bytes  # slow to import, and a folder of images needs none
 
     # Names and numbers are no prose, so the library's ranking cannot be trusted over valid UTF-8.
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    readings = from_bytes(content, cp_isolation=encodings, threshold=math.inf)
     if not readings:
         raise InputError(f"{name} is not text in UTF-8, UTF-16, cp1252 or GBK; save it as 'CSV UTF-8'")
     encoding = min(readings, key=lambda reading: reading.encoding != "utf_8").encoding

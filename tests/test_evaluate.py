@@ -92,7 +92,7 @@ def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(eval
     ]
     (folder / "finger8/session1/1.png").unlink()
     evaluate(folder, *options)
-    assert len(list(tmp_path.glob("cache/fvlib/training-*"))) == 1
+    assert len(list(tmp_path.glob("cache/fvlib-cache/training-*"))) == 1
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,13 @@ def eight_bits(grey):
     return Image.fromarray(whole(grey, 255, np.uint8))
 
 
+def thumbnail_first(path, grey):
+    tifffile.imwrite(path, whole(grey[::4, ::4], 255, np.uint8), subfiletype=1)
+    tifffile.imwrite(path, whole(grey, 255, np.uint8), append=True)
+
+
 SAVED = {
+    "thumbnail-first.tif": thumbnail_first,
     "rgb-10-bit.png": lambda path, grey: cv2.imwrite(path, colours(whole(grey, 1023))),
     "rgb-12-bit.png": lambda path, grey: cv2.imwrite(path, colours(whole(grey, 4095))),
     "rgb-12-bit.tif": lambda path, grey: tifffile.imwrite(path, colours(whole(grey, 4095))),

@@ -24,6 +24,9 @@ def captures(form, fingers=6):
             p=finger // 2,
             name=NAMES[finger // 2],
             hand=("left", "right")[finger % 2],
+            letter="LR"[finger % 2],
+            month=("Jan", "Feb")[session - 1],
+            number=2 * session + image - 1,
             side=finger % 2 + 1,
             s=session,
             n=image,
@@ -72,6 +75,16 @@ def test_folders_are_fingers_where_no_other_reading_is_likely(form, tmp_path):
         ("{name}/{side}_{s}{n}.png", False),
         ("{p}/f{side}_{s}_{n}.png", True),
         ("s{s}/{name}/{hand}/{n}.png", True),
+        ("00{p}/00{p}{letter}{s}{n}.bmp", False),
+        ("{name}/f{side}s{s}{n}.png", False),
+        ("P0{f}S{s}/{n}.png", True),
+        ("s{p}f{side}i{s}{n}.png", False),
+        ("00{f}{s}{n}.bmp", False),
+        ("f{f}/session{s}_{n}.png", True),
+        ("f{f}/s{s}_{n}.png", True),
+        ("00{p}/00{p}{side}0{number}.bmp", False),
+        ("set{s}/f{f}/{n}.png", True),
+        ("Session {s} ({month})/f{f}/{n}.png", True),
     ],
 )
 def test_a_doubtful_tree_is_refused_with_a_pattern_that_reads_it(form, sessions, tmp_path):
@@ -80,6 +93,49 @@ def test_a_doubtful_tree_is_refused_with_a_pattern_that_reads_it(form, sessions,
         fvlib.load_dataset(tree(tmp_path, truth))
     patterns = [shlex.split(text)[0] for text in re.findall(r"--pattern ('[^']+')", str(refusal.value))]
     assert any(is_right(fvlib.load_dataset(tmp_path, pattern=each), truth, sessions) for each in patterns)
+
+
+@pytest.mark.parametrize(
+    ("form", "others"),
+    [
+        ("p{p}/{letter}_{s}{n}.png", ["p1/L_10 - Copy.png"]),
+        ("{name}/{side}_{s}{n}.png", ["Bob/2_10 (1).png"]),
+        ("{name}/{f}{s}{n}.png", ["Bob_day2/1.png"]),
+        ("{name}/{f}{s}{n}.png", ["second_visit/Bob/1.png"]),
+        ("raw/{hand}_index/{f}{s}{n}.png", ["enhanced/left_index/1.png"]),
+        ("f{f}/{s}{n}.png", ["f1/10.bmp"]),
+    ],
+)
+def test_a_few_odd_names_hide_no_doubt(form, others, tmp_path):
+    with pytest.raises(fvlib.InputError, match="cannot tell the fingers apart"):
+        fvlib.load_dataset(tree(tmp_path, [*captures(form), *others]))
+
+
+def test_masks_crops_and_plots_are_no_captures(tmp_path):
+    truth, others = captures("f{f}/{s}{n}.png"), ["f1/10_roi.png", "f2/mask_10.png", "plots/roc.png"]
+    data = fvlib.load_dataset(tree(tmp_path, [*truth, *others, "labels.xlsx"]))
+    assert is_right(data, truth) and list(data.left_out) == others and "labels.xlsx" in data.notes[0]
+
+
+@pytest.mark.parametrize("heading", ["", "scan,target\n"])
+def test_a_list_that_gives_other_labels_is_not_ignored(heading, tmp_path):
+    truth = captures("p{p}/{f}{s}{n}.png")
+    table = tree(tmp_path, truth) / "labels.txt"
+    table.write_text(heading + "".join(f"{path},{n / 7}\n" for n, path in enumerate(truth)))
+    assert len(fvlib.load_dataset(tmp_path).fingers) == 3
+    table.write_text(heading + "".join(f"{path},{finger}\n" for path, (finger, _) in truth.items()))
+    with pytest.raises(fvlib.InputError, match=r"labels\.txt seems to give them other labels"):
+        fvlib.load_dataset(tmp_path)
+
+
+@pytest.mark.parametrize(("encoding", "names"), [("cp850", ["Jörg", "René"]), ("gbk", ["张三", "李四"])])
+def test_an_archive_from_windows_keeps_its_names(encoding, names, tmp_path):
+    with ZipFile(path := tmp_path / "scans.zip", "w") as archive:
+        for letter in "AB":
+            archive.writestr(f"{4 * letter}/1.png", b"")
+    first, second = (name.encode(encoding) for name in names)
+    path.write_bytes(path.read_bytes().replace(b"AAAA", first).replace(b"BBBB", second))
+    assert fvlib.load_dataset(path).fingers == names
 
 
 @pytest.mark.parametrize(

@@ -187,7 +187,6 @@ def test_git_sees_no_biometric_data(run_folder, tmp_path):
     assert {file.split("/")[0] for file in files} == {
         ".gitignore",
         "results.csv",
-        "run.json",
         "figures",
         "tables",
     }

@@ -90,6 +90,21 @@ def test_a_rerun_drops_the_old_models_and_keeps_the_users_files(earlier, as_vers
     assert (earlier / "tables/mine.csv").exists() and (earlier / "kept/tables/qin2019_table2.md").exists()
 
 
+def test_results_that_one_papers_run_outdates_are_kept(earlier, scanned):
+    reproduce(str(scanned), "quick", earlier, {"seed": 1}, paper=2013)
+    assert {"kept/models/weights.safetensors", "kept/tables/qin2019_table2.md"} <= set(contents(earlier))
+
+
+def test_an_edit_of_the_results_is_kept(tmp_path):
+    run = open_run("00_data", "synthetic", "quick", tmp_path)
+    run.table("own_table", "Caption.", ROW)
+    (tmp_path / "results.csv").write_text(
+        edited := (tmp_path / "results.csv").read_text().replace("cnn", "mine")
+    )
+    run.table("own_table", "Caption.", ROW)
+    assert (tmp_path / "kept/results.csv").read_text() == edited
+
+
 def test_a_second_run_into_a_busy_folder_is_refused(earlier, command, monkeypatch):
     monkeypatch.setattr("fvlib.report.ownership.PATIENCE_SECONDS", 0)
     before = contents(earlier)
@@ -138,5 +153,5 @@ def test_git_does_not_offer_to_add_a_plot_of_real_fingers(name, scanned, tmp_pat
 def test_no_template_reaches_the_disk_unless_a_cache_is_named(scanned, tmp_path, command, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr("fvlib.cache.save_arrays", lambda path, _: pytest.fail(f"wrote {path}"))
-    options = "--method", "cnn", "--profile", "quick", "-p", "steps", "2"
+    options = "--method", "cnn", "--profile", "quick"
     assert command("evaluate", scanned, *options)[0] == 0 and not contents(tmp_path)

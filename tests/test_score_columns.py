@@ -1,5 +1,6 @@
 """What each column of a score file is. Every file holds the same eight scores, whose EER is 25%."""
 
+import json
 import re
 import shlex
 
@@ -24,6 +25,7 @@ def fields(place, first, second, score):
         "truth": same,
         "word": "target" if same else "nontarget",
         "accepted": int(score > 20),
+        "time": (place * 7 % 5 + 0.5),
     }
 
 
@@ -63,6 +65,17 @@ def is_right(result):
         [written("{sign} {fraction}")],
         [written("{fraction:.18e} {bit:.18e}")],
         [written("{i},{fraction},{truth},{accepted}", ",similarity,is_genuine,accepted")],
+        [written("{i},{a},{b},{score}", ",probe_subject,gallery_subject,score")],
+        [written("{a},{i},{b},{score}", "probe_subject,probe_sample,gallery_subject,score")],
+        [written("{bit},{accepted},{score}", "key,same_gender,score")],
+        [written("{a}|{b}|{fraction}|{bit}")],
+        [written("{score}%,{bit}", "Match Score,True Label")],
+        [written("{bit},{score}", "标签,得分")],
+        ["".join(apart("{score},{bit}", "score,label"))],
+        ["genuine,impostor\n" + "".join(f"{g},{i}\n" for g, i in zip(GENUINE, IMPOSTOR, strict=True))],
+        apart("tensor({fraction})"),
+        [json.dumps(kind, indent=1) for kind in (GENUINE, IMPOSTOR)],
+        [str(list(np.float64(kind))) for kind in (GENUINE, IMPOSTOR)],
     ],
     ids=lambda texts: texts[0][:24],
 )
@@ -76,12 +89,35 @@ def test_the_columns_are_found_from_the_whole_file(metrics, texts):
         (apart("{i},{score}"), "--columns _,score"),
         ([written("{bit} {fraction} {accepted}")], "--columns label,score,_"),
         (apart("{fraction} 0.{i}5"), "--columns score,_"),
+        (
+            [written("{a},{b},{score},{accepted}", "probe_id,gallery_id,score,match")],
+            "--columns gallery,probe,score,_",
+        ),
+        ([written("{a} {b} {fraction} {accepted}")], "--columns gallery,probe,score,_"),
+        ([written("{bit},{score},{accepted}", "actual,score,match")], "--columns label,score,_"),
+        ([written("{bit},{score},{time}", "label,matches,time_ms")], "--columns label,score,_"),
+        (
+            [written("{a},{b},{accepted},{score}", "one,two,same_session,score")],
+            "--columns gallery,probe,_,score",
+        ),
     ],
 )
 def test_two_readings_are_refused_and_one_that_is_offered_is_right(metrics, texts, right):
     offered = re.findall(r"--columns [\w,]*\w", metrics(*texts))
     assert right in offered and len(offered) > 1
     assert is_right(metrics(*texts, options=shlex.split(right)))
+
+
+def test_labels_that_a_threshold_would_give_are_doubted(metrics):
+    assert "as a matcher's decisions would" in metrics(written("{score},{accepted}", "score,match"))
+    assert "Check that the label is the truth" in metrics(written("{score} {accepted}"))["notes"][1]
+    perfect = [(a, b, 90 if a == b else 10 + n) for n, (a, b, _) in enumerate(TRIALS)]
+    result = metrics(written("{a} {b} {score} {bit}", trials=perfect))
+    assert (result["eer_percent"], len(result["notes"])) == (0, 1)
+
+
+def test_a_first_line_that_counts_the_scores_is_no_score(metrics):
+    assert "seems to count the scores" in metrics(*apart("{fraction}", "4"))
 
 
 def test_a_label_that_shows_late_in_the_file_is_still_found(metrics):

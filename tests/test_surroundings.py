@@ -1,6 +1,8 @@
 """fvlib runs where its users are."""
 
 import runpy
+import subprocess
+import sys
 import warnings
 
 import numba
@@ -34,6 +36,12 @@ def test_kernels_run_where_no_folder_can_be_written(fresh_kernel, tmp_path, monk
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "__pycache__"))
     assert (double := fresh_kernel())(2) == 4 and double.stats.cache_path is None
+
+
+def test_a_command_that_has_trained_ends_quietly():
+    optimiser = "import torch; torch.optim.Adam([torch.zeros(1)])"
+    program = f"{optimiser}; from fvlib.commands.cli import main; main()"
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr == b""
 
 
 @pytest.mark.parametrize("name", ["plot.png", "plot.pdf"])

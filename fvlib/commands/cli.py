@@ -264,10 +264,15 @@ def one_line_errors() -> Iterator[None]:
     sys.exit(2)
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # which training loads, and which would report its objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # The libraries' objects last until the end, and searching them for garbage takes a fifth of a short run.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     for name in ("SIGHUP", "SIGTERM"):  # end as on Ctrl-C, which removes half-written files
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))

@@ -59,7 +59,7 @@ def _check_polarity(scores: Scores, are_distances: bool, two_files: bool) -> Non
     genuine, impostor = without_failures(scores.genuine, scores.impostor)
     if len(genuine) and len(impostor) and (rate := eer(genuine, impostor)) > 0.5 + 1e-9:
         remedy = "leave --distances out" if are_distances else "add --distances if lower means more alike"
-        order = ", or name the genuine file first" * two_files
+        order = ", or name the genuine file first" * two_files + ", or see --columns"
         raise InputError(
             f"the EER would be {rate:.1%}, so the polarity of the scores is reversed; {remedy}{order}"
         )

@@ -31,7 +31,7 @@ from fvlib.report.folder import (
     still_valid,
     write_record,
 )
-from fvlib.report.ownership import locked, note_written
+from fvlib.report.ownership import disown, locked, note_written
 from fvlib.report.plan import notebook_obstacle
 from fvlib.report.results import read_results
 from fvlib.settings import default_profile
@@ -82,6 +82,8 @@ def reproduce(
         with _own_kernel(folder):
             for notebook in chosen:
                 _run(notebook, study.data, draft, run_parameters(dataset, profile, folder))
+        if set(before.get("notebooks", {})) - {*record["notebooks"], *(path.stem for path in chosen)}:
+            disown(folder)  # the other paper's results are out of date, and nothing replaces them
         publish_draft(folder)
     return folder
 

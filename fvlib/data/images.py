@@ -1,7 +1,7 @@
 """Reading image files."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +35,7 @@ def read_image(path: str | Path, green: bool = False) -> FloatArray:
     """
     try:
         with open_file(Path(path)) as file:
-            deep = _deep_tiff(file, green) if _is_tiff(file) else None
-            return _picture(file, green) if deep is None else deep
+            return _tiff(file, green) if _is_tiff(file) else _picture(file, green)
     except Image.UnidentifiedImageError:
         reason = "it is empty, or not a BMP, GIF, JPEG, JPEG 2000, PNG, PGM, TIFF or WebP image"
     except Exception as error:  # each decoder has errors of its own for a damaged file
@@ -55,7 +54,7 @@ def page_count(path: Path) -> int:
             import tifffile
 
             with tifffile.TiffFile(file) as tiff:
-                return max(len(tiff.pages), tiff.pages.first.imagedepth)
+                return max(len(_full_pages(tiff)), tiff.pages.first.imagedepth)
     except Exception:
         return 1
 
@@ -71,8 +70,9 @@ def _check_size(width: int, height: int) -> None:
         raise InputError(f"{width} × {height} is over 50 megapixels; shrink it")
 
 
-def _picture(file: BinaryIO, green: bool) -> FloatArray:
+def _picture(file: BinaryIO, green: bool, page: int = 0) -> FloatArray:
     with Image.open(file, formats=FORMATS) as image:
+        image.seek(page)
         _check_size(*image.size)
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         if image.format in ("PNG", "PPM", "JPEG2000") and image.mode in ("RGB", "RGBA", "LA"):
@@ -90,14 +90,18 @@ def _picture(file: BinaryIO, green: bool) -> FloatArray:
         return as_grey(np.asarray(image.convert("RGB").getchannel("G") if green else image.convert("L")))
 
 
-def _deep_tiff(file: BinaryIO, green: bool) -> FloatArray | None:
-    """Pillow reads the others, with their palettes and inks."""
+def _full_pages(tiff: Any) -> list[Any]:
+    """A thumbnail may come first."""
+    return [page for page in tiff.pages if not page.is_reduced] or [tiff.pages.first]
+
+
+def _tiff(file: BinaryIO, green: bool) -> FloatArray:
     import tifffile
 
     with tifffile.TiffFile(file) as tiff:
-        page = tiff.pages.first
+        page = _full_pages(tiff)[0]
         if np.max(page.bitspersample) <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT:
-            return None
+            return _picture(file, green, page.index)  # Pillow knows palettes and inks
         _check_size(page.imagewidth, page.imagelength * page.imagedepth * -(-page.samplesperpixel // 4))
         kinds = tifffile.PHOTOMETRIC
         if page.photometric not in (kinds.MINISWHITE, kinds.MINISBLACK, kinds.RGB):

@@ -9,8 +9,9 @@ from fvlib.data.dataset import Dataset, Sample, files_of, fingers_of, in_order, 
 from fvlib.data.doubts import doubt
 from fvlib.data.images import SUFFIXES
 from fvlib.data.known_layouts import LAYOUTS, Layout
-from fvlib.data.manifest import is_manifest, load_manifest
-from fvlib.data.path_fields import SESSION_FOLDER
+from fvlib.data.lists import other_labels, unread_workbooks
+from fvlib.data.manifest import MANIFEST_SUFFIXES, is_manifest, load_manifest
+from fvlib.data.path_fields import FORMS, SESSION_FOLDER
 from fvlib.data.patterns import pattern_samples
 from fvlib.data.readings import likely_patterns
 from fvlib.data.retinas import load_retinas
@@ -18,7 +19,8 @@ from fvlib.data.trees import Tree, read_tree
 from fvlib.errors import InputError
 
 WHOLE_DATABASE = 400  # images that fit a layout: too many for chance, whatever else the tree holds
-MASK_NAME = re.compile(r"[ _.-]mask\.\w+$", re.IGNORECASE)
+DERIVED_NAME = re.compile(rf"(?<![a-z])({FORMS})(?![a-z])[^/]*$", re.IGNORECASE)
+PLOTS = re.compile(r"(^|/)(plots?|figures?|figs|results|docs?)/[^/]+$", re.IGNORECASE)
 
 
 def load_tree(root: Path, pattern: str = "") -> Dataset:
@@ -31,7 +33,7 @@ def load_tree(root: Path, pattern: str = "") -> Dataset:
     if pattern:
         data = _by_pattern(tree.name, images, pattern)
     else:
-        data = _by_manifest(tree) or load_retinas(images) or _known(images) or _by_folders(tree.name, images)
+        data = _by_manifest(tree) or load_retinas(images) or _known(images) or _by_folders(tree)
     return replace(data, left_out=data.left_out | dict.fromkeys(others, "are in a format that is not read"))
 
 
@@ -45,7 +47,7 @@ def _by_pattern(name: str, files: Mapping[str, Path], pattern: str) -> Dataset:
 
 
 def _by_manifest(tree: Tree) -> Dataset | None:
-    found = [name for name, path in tree.files.items() if name.count("/") < 2 and is_manifest(path)]
+    found = [name for name, path in tree.near_the_top(MANIFEST_SUFFIXES).items() if is_manifest(path)]
     if len(found) > 1:
         raise InputError(
             f"{tree.name} holds the manifests {found[0]} and {found[1]}; name one, or give --pattern"
@@ -61,15 +63,26 @@ def _by_manifest(tree: Tree) -> Dataset | None:
     )
 
 
-def _by_folders(name: str, files: Mapping[str, Path]) -> Dataset:
-    captures = {name: path for name, path in files.items() if not MASK_NAME.search(name)} or files
+def _captures(files: Mapping[str, Path]) -> Mapping[str, Path]:
+    """Less plots, and less the masks and crops that lie beside other images."""
+    plain = {path.parent for name, path in files.items() if not DERIVED_NAME.search(name)}
+    return {
+        name: path
+        for name, path in files.items()
+        if not PLOTS.search(name) and not (DERIVED_NAME.search(name) and path.parent in plain)
+    } or files
+
+
+def _by_folders(tree: Tree) -> Dataset:
+    name, files = tree.name, tree.images
+    captures = _captures(files)
     samples = [sample for item in captures.items() if (sample := _folder_sample(*item)).finger]
     fingers = fingers_of(samples)
     if len(fingers) < 2 or 2 * len(samples) < len(captures):
         seen = list(files)[:: max(1, len(files) // 3)][:3]
         reason = f"its {len(files)} images, such as {', '.join(seen)}, fit no known layout"
     else:
-        reason = doubt(samples)
+        reason = doubt(samples) or other_labels(tree, samples)
     if reason:
         patterns = ", or ".join(likely_patterns(captures)) or "each finger a folder of its own"
         raise InputError(
@@ -78,11 +91,11 @@ def _by_folders(name: str, files: Mapping[str, Path]) -> Dataset:
             f"'{next(iter(files))},finger-1' for each image"
         )
     left_out = _left_out(captures, samples, "are in no finger's folder")
-    left_out |= {name: "are named as masks" for name in files if name not in captures}
-    notes = (f"Each folder is a finger: {fingers[0]!r}, {fingers[1]!r} and so on.",)
-    return Dataset(
-        name, "folders", in_order(samples), notes=notes * any("/" in f for f in fingers), left_out=left_out
-    )
+    left_out |= {name: "are named as masks, crops or plots" for name in files if name not in captures}
+    notes = unread_workbooks(tree)
+    if any("/" in finger for finger in fingers):
+        notes += (f"Each folder is a finger: {fingers[0]!r}, {fingers[1]!r} and so on.",)
+    return Dataset(name, "folders", in_order(samples), notes=notes, left_out=left_out)
 
 
 def _known(files: Mapping[str, Path]) -> Dataset | None:

@@ -16,10 +16,13 @@ from fvlib.errors import InputError
 from fvlib.text import SPREADSHEET_ERROR, Text, as_text, column_name, label
 
 MANIFEST_SUFFIXES = {".csv", ".tsv", ".txt"}
+WORKBOOKS = {".ods", ".xls", ".xlsx"}
 LARGEST = 200_000_000  # bytes
 HEAD = 100  # lines that may hold the header
 FILES = ("path", "mask")
-SPLIT_SPELLINGS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+SPLIT_SPELLINGS = {"training": "train", "testing": "test", "eval": "test"} | dict.fromkeys(
+    ("val", "valid", "dev"), "validation"
+)
 
 Row = dict[str, str]
 
@@ -37,20 +40,16 @@ class Header:
 
 def is_manifest(path: Path) -> bool:
     """Whether a file has a header that pairs paths with anything like a label."""
-    if path.suffix.lower() in MANIFEST_SUFFIXES:
-        with suppress(InputError, OSError):
-            header = _header(_text(path))
-            return bool({"finger", "subject"} & set(header.roles)) or any(
-                LABEL_LIKE.search(name)
-                for name, role in zip(header.names, header.roles, strict=True)
-                if not role
-            )
+    with suppress(InputError, OSError):
+        header = _header(manifest_text(path))
+        unknown = [name for name, role in zip(header.names, header.roles, strict=True) if not role]
+        return bool({"finger", "subject"} & set(header.roles)) or any(map(LABEL_LIKE.search, unknown))
     return False
 
 
 def load_manifest(manifest: Path) -> Dataset:
     """One sample a row. Paths are relative to the manifest, and every label stays text."""
-    text = _text(manifest)
+    text = manifest_text(manifest)
     header = _header(text)
     if "finger" not in header.roles:
         raise InputError(
@@ -72,8 +71,8 @@ def load_manifest(manifest: Path) -> Dataset:
     return Dataset(manifest.stem, "manifest", in_order(samples.values()), notes=_notes(header, unused))
 
 
-def _text(manifest: Path) -> Text:
-    if manifest.suffix.lower() in (".xls", ".xlsx", ".ods"):
+def manifest_text(manifest: Path) -> Text:
+    if manifest.suffix.lower() in WORKBOOKS:
         raise InputError(f"{manifest.name} is a workbook; save it as CSV, and name that")
     if file_size(manifest) > LARGEST:
         raise InputError(

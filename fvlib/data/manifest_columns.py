@@ -9,18 +9,11 @@ from fvlib.errors import InputError
 # The names that each column goes by, less an ending such as `_id`.
 SPELLINGS = {
     "path": (
-        "file",
-        "filename",
-        "filepath",
-        "file_path",
-        "image",
-        "image_path",
-        "image_file",
-        "img",
-        "img_path",
+        *("file", "filename", "filepath", "file_path", "relative_path", "rel_path", "文件名", "路径"),
+        *("image", "image_path", "image_file", "img", "img_path", "picture"),
     ),
-    "finger": ("label", "class", "identity"),
-    "session": ("visit", "sess"),
+    "finger": ("label", "class", "identity", "手指"),
+    "session": ("visit", "sess", "timepoint", "time_point"),
     "subject": ("person", "participant", "user", "patient", "volunteer", "individual", "client"),
     "sample": ("shot", "capture", "take"),
     "split": ("set", "subset", "partition"),
@@ -52,7 +45,7 @@ def refuse_ignored_labels(
 ) -> None:
     """A column with no role that parts each finger's images into groups may be the subject or the session."""
     if doubtful := [
-        name for name, values in others.items() if _parts_fingers(name, values, fingers, sessions)
+        name for name, values in others.items() if parts_fingers(name, values, fingers, sessions)
     ]:
         raise InputError(
             f"in {file}, {' and '.join(map(repr, doubtful))} may be a label, since it parts fingers into "
@@ -60,7 +53,7 @@ def refuse_ignored_labels(
         )
 
 
-def _parts_fingers(name: str, values: Sequence[str], fingers: Sequence[str], sessions: Sequence[str]) -> bool:
+def parts_fingers(name: str, values: Sequence[str], fingers: Sequence[str], sessions: Sequence[str]) -> bool:
     if MEASURE.search(name) or not all(values):
         return False
     groups: dict[str, Counter[str]] = defaultdict(Counter)

@@ -1,6 +1,7 @@
 """The fields of a user's paths: `p0/left_index_10.png` has `p0`, `left_index` and `10`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,11 +10,12 @@ from pathlib import PurePosixPath
 SESSION_FOLDER = re.compile(r"session[ _-]?0*(\d+)|(\d+)(?:st|nd|rd|th)[ _-]?session", re.IGNORECASE)
 DATE = r"(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d|[0-3]?\d[-_.][0-3]?\d[-_.](?:19|20)\d\d"
 OCCASIONS = (
-    "session|sess|day|visit|week|month|round|run|trial|take|attempt|scanner|sensor|device|camera|batch|"
+    "session|sess|set|day|visit|week|month|round|run|trial|take|attempt|scanner|sensor|device|camera|batch|"
     "train|training|val|valid|validation|test|testing|gallery|enroll?|enroll?ment|probes?|query|"
     "first|second|before|after|morning|evening|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 )
 OCCASION = re.compile(rf"(?:{OCCASIONS})[ _-]?\d*|{DATE}|{SESSION_FOLDER.pattern}|第.+[次天]", re.IGNORECASE)
+FORMS = "masks?|labels?|annotations?|rois?|crop|cropped|processed|enhanced|segmented|thumbnails?|thumbs"
 PEOPLE = "person|subject|subj|user|participant|volunteer|patient"
 DIGIT_WORD = "left|right|thumb|index|fore|middle|ring|little|pinky|small"
 TYPE_WORD = re.compile(
@@ -21,8 +23,10 @@ TYPE_WORD = re.compile(
 )
 HAND = re.compile(r"(?:left|right|[lr左右])[ _-]?(?:hand|手)?", re.IGNORECASE)
 NUMBERED_FINGER = re.compile(r"(?:f|finger|[lr])[ _-]?\d+", re.IGNORECASE)
+# `f1s2` and `001L3` come apart where letters follow a number, but `1st` does not.
+WORD = r"[^ _.-]*?\d(?=[^\W\d_])(?!(?:st|nd|rd|th)(?![a-z]))|[^ _.-]+"
 TOKEN = re.compile(
-    rf"((?:{DATE})(?!\d)|(?:{OCCASIONS}|{PEOPLE}|finger)[ _-]\d+(?![^ _.-])|[^ _.-]+)", re.IGNORECASE
+    rf"((?:{DATE})(?!\d)|(?:{OCCASIONS}|{PEOPLE}|finger)[ _-]\d+(?![^ _.-])|{WORD})", re.IGNORECASE
 )
 
 
@@ -84,6 +88,15 @@ def fields_of(names: Sequence[str]) -> list[Field]:
         for depth, level in enumerate(levels)
         for place, field in enumerate(level)
     ]
+
+
+def of_usual_form(names: Sequence[str]) -> list[str]:
+    """The paths of the form that most have, if any: one `3 - Copy.png` must not hide their fields."""
+    stems = [str(PurePosixPath(name).with_suffix("")).split("/") for name in names]
+    gaps = {part: tuple(TOKEN.split(part)[::2]) for part in {part for stem in stems for part in stem}}
+    forms = [tuple(gaps[part] for part in stem) for stem in stems]
+    ((usual, count),) = Counter(forms).most_common(1)
+    return [name for name, form in zip(names, forms, strict=True) if form == usual and 2 * count > len(names)]
 
 
 def _fields(names: Sequence[str], in_folder: bool) -> list[Field]:

@@ -14,14 +14,16 @@ FIELDS = ("subject", "finger", "session", "sample")
 
 
 def pattern_samples(pattern: str, files: Mapping[str, Path]) -> list[Sample]:
-    """The files that fit the pattern."""
+    """The files that fit the pattern. Labels that differ only in case are one."""
     expression, fields = _compiled(pattern)
-    samples = []
+    samples, spellings = [], dict[str, str]()
     for name, path in files.items():
         if match := expression.fullmatch(normalize("NFC", name)):
             parts: dict[str, list[str]] = {field: [] for field in FIELDS}
             for (field, is_number), text in zip(fields, match.groups(), strict=True):
-                parts[field].append(str(int(text)) if is_number else label(text))
+                parts[field].append(
+                    str(int(text)) if is_number else spellings.setdefault(label(text).casefold(), label(text))
+                )
             subject, finger, session, number = ("/".join(parts[field]) for field in FIELDS)
             hand, digit = finger_type(finger)
             finger = f"{subject}/{finger}" if subject else finger
@@ -44,12 +46,14 @@ def _compiled(pattern: str) -> tuple[re.Pattern[str], list[tuple[str, bool]]]:
         expression += re.escape(literal)
         if field is None:
             continue
-        if form not in ("", "d"):
+        if not re.fullmatch(r"([1-9]?d)?", form or ""):
             raise InputError(
                 f"a pattern takes {{{field}}} for text and {{{field}:d}} for a number, not :{form}"
             )
         # `left_index_1` is the first of `left_index`, so the finger takes all that it can.
-        text = r"(?<![0-9])[0-9]+" if form else "[^/]+" if field == "finger" else "[^/]+?"
+        text = "[^/]+" if field == "finger" else "[^/]+?"
+        if form:
+            text = r"(?<![0-9])[0-9]+" if form == "d" else f"[0-9]{{{form[0]}}}"
         expression += f"({text})" if field else text
         if field:
             require_choice("field in the pattern", field, FIELDS)

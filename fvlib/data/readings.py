@@ -4,13 +4,14 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import chain, product
 from pathlib import Path, PurePosixPath
 
 from fvlib.data.dataset import finger_numbers, fingers_of, sessions_of
-from fvlib.data.path_fields import SESSION_FOLDER, Field, fields_of
+from fvlib.data.path_fields import FORMS, SESSION_FOLDER, Field, fields_of, of_usual_form
 from fvlib.data.patterns import pattern_samples
 
-DERIVED = re.compile(r"(^|/)(masks?|labels?|annotations?|rois?|cropped|processed|thumbs)/", re.IGNORECASE)
+DERIVED = re.compile(rf"(^|/)({FORMS})/", re.IGNORECASE)
 MOST_READINGS, MOST_SESSIONS = 6, 12
 
 
@@ -18,10 +19,13 @@ def likely_patterns(files: Mapping[str, Path]) -> list[str]:
     """Each is tried on the files, and comes with what it finds."""
     ((depth, _),) = Counter(name.count("/") for name in files).most_common(1)
     names = [name for name in files if name.count("/") == depth]
-    suffixes = {PurePosixPath(name).suffix.lower() for name in names}
-    suffix = suffixes.pop() if len(suffixes) == 1 else ".{}"
-    found: dict[tuple[bytes, int], str] = {}
-    for stem in _stems(fields_of(_of_one_form(names))):
+    names, found = _of_one_form(names), dict[tuple[bytes, int], str]()
+    suffixes = sorted({PurePosixPath(name).suffix.lower() for name in names})
+    has_twins = len({name.rpartition(".")[0] for name in names}) < len(names)
+    stems = chain(
+        *(_stems(fields_of(some)) for some in (of_usual_form(names), names) if some), _digits(names)
+    )
+    for stem, suffix in product(dict.fromkeys(stems), suffixes if has_twins or not suffixes[1:] else [".{}"]):
         samples = pattern_samples(stem + suffix, files)
         fingers, sessions = len(fingers_of(samples)), len(sessions_of(samples))
         if 1 < fingers < len(samples) and len(found) < MOST_READINGS:
@@ -36,6 +40,13 @@ def _of_one_form(names: list[str]) -> list[str]:
     return [name for name in names if not DERIVED.search(name)] or names
 
 
+def _digits(names: list[str]) -> Iterator[str]:
+    """`00102.bmp` may be image 02 of finger 001."""
+    if all(re.fullmatch(r"([^/]+/)?[0-9]{3,}\.\w+", name) for name in names):
+        folder = "{subject}/" * ("/" in names[0])
+        yield from (f"{folder}{{finger:d}}{{sample:{width}d}}" for width in (2, 1))
+
+
 def _stems(fields: list[Field]) -> Iterator[str]:
     """The finger's name ends after some field, and one other field may be the session."""
     varying = [place for place, field in enumerate(fields) if field.varies]
@@ -46,12 +57,21 @@ def _stems(fields: list[Field]) -> Iterator[str]:
         usual = [end for end in ends[:-1] if any(place != session for place in varying if place <= end)]
         is_a_guess = session is not None and not fields[session].may_name_occasions
         for end in reversed(usual or ([] if is_a_guess else ends)):
-            finger = [place for place in varying if place <= end and place != session]
+            finger = [place for place in varying if place <= end and not _goes_with(fields, place, session)]
             for numbers in (True, False) if any(_is_padded(fields[place]) for place in finger) else (False,):
                 if finger:
                     yield "".join(
                         _piece(fields, place, finger, session, numbers) for place in range(len(fields))
                     )
+
+
+def _goes_with(fields: list[Field], place: int, session: int | None) -> bool:
+    """Whether the session tells this field's value, as in `Session 1 (Jan)`."""
+    if session is None:
+        return False
+    return len(set(zip(fields[session].values, fields[place].values, strict=True))) == len(
+        fields[session].distinct
+    )
 
 
 def _sessions(fields: list[Field], varying: list[int]) -> list[int | None]:
@@ -81,17 +101,23 @@ def _piece(fields: list[Field], place: int, finger: list[int], session: int | No
         role = "subject"
     if role == "sample" and any(later.varies for later in fields[place + 1 :]):
         role = ""
-    follows_letters = not field.before and place > 0
-    if follows_letters or (numbers and place in finger and _is_padded(field)):
+    touches = any(not each.before for each in fields[max(place, 1) : place + 2])
+    has_gap = bool(re.search("[ _-]", field.values[0]))  # `{}` would stop at it
+    if ((touches or has_gap) and _is_numbered(field)) or (numbers and place in finger and _is_padded(field)):
         return f"{field.before}{_literal(field.values[0].rstrip('0123456789'))}{{{role}:d}}"
     return f"{field.before}{{{role}}}"
 
 
+def _is_numbered(field: Field) -> bool:
+    """Whether its values differ only in a last number."""
+    prefixes = {value.rstrip("0123456789") for value in field.distinct}
+    return len(prefixes) == 1 and not prefixes & field.distinct
+
+
 def _is_padded(field: Field) -> bool:
     """Whether it spells one number in two ways, as 1 and 01."""
-    matches = [re.fullmatch(r"(\D*)([0-9]+)", value) for value in field.distinct]
-    numbers = {(match[1], int(match[2])) for match in matches if match}
-    return all(matches) and len(numbers) < len(matches) and len({prefix for prefix, _ in numbers}) == 1
+    numbers = {re.sub(r"(?<![0-9])0+(?=[0-9]+$)", "", value) for value in field.distinct}
+    return _is_numbered(field) and len(numbers) < len(field.distinct)
 
 
 def _literal(text: str) -> str:

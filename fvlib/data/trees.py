@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fvlib.archives import files_in, is_archive
+from fvlib.archives import files_in, is_archive, open_file
 from fvlib.data.dataset import printable
 from fvlib.data.images import SUFFIXES
 
 # Beside those that `mimetypes` knows.
 OTHER_PICTURES = {".avif", ".dcm", ".dng", ".heic", ".jxl", ".mat", ".nef", ".npy", ".raw", ".wsq", ".zip"}
+LITTER = {"__MACOSX", "$RECYCLE.BIN", "@eaDir"}  # of macOS, Windows and network drives
 RUN_PICTURES = {"figures", "kept", "samples"}  # folders of a run's own pictures, which are no fingers
 
 
@@ -25,6 +26,12 @@ class Tree:
     @property
     def images(self) -> dict[str, Path]:
         return {name: path for name, path in self.files.items() if path.suffix.lower() in SUFFIXES}
+
+    def near_the_top(self, suffixes: set[str]) -> dict[str, Path]:
+        """Such files in the root, or one level down."""
+        return {
+            n: path for n, path in self.files.items() if n.count("/") < 2 and path.suffix.lower() in suffixes
+        }
 
     @property
     def other_pictures(self) -> list[str]:
@@ -44,11 +51,20 @@ def read_tree(root: Path) -> Tree:
 
 
 def _named(paths: list[Path], root: Path) -> dict[str, Path]:
-    return {printable(path.relative_to(root).as_posix()): path for path in paths}
+    runs = [path.parent for path in paths if path.name == "run.json" and _is_a_runs(path)]
+    own = tuple(f"{run / folder}{os.sep}" for run in runs for folder in RUN_PICTURES)
+    return {
+        printable(path.relative_to(root).as_posix()): path for path in paths if not str(path).startswith(own)
+    }
+
+
+def _is_a_runs(record: Path) -> bool:
+    with open_file(record) as file:
+        return b'"dataset_digest"' in file.read()
 
 
 def _wanted(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"
+    return not name.startswith(".") and name not in LITTER
 
 
 def _is_picture(suffix: str) -> bool:
@@ -63,7 +79,5 @@ def _walk(folder: Path) -> Iterator[Path]:
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(Path(parent).resolve())  # a link back into the tree must not repeat it
-        if "run.json" in names and b'"dataset_digest"' in Path(parent, "run.json").read_bytes():
-            folders[:] = set(folders) - RUN_PICTURES
         folders[:] = sorted(n for n in folders if _wanted(n) and Path(parent, n).resolve() not in seen)
         yield from (Path(parent, name) for name in sorted(names) if _wanted(name))

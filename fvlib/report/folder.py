@@ -15,7 +15,9 @@ import cv2
 
 from fvlib.cache import digest, source_digest
 from fvlib.data.dataset import Dataset
+from fvlib.data.known_layouts import LAYOUTS
 from fvlib.data.loading import dataset_name, dataset_path, load_dataset
+from fvlib.data.open_sets import OPEN_SETS
 from fvlib.data.splits import split_fingers
 from fvlib.device import device_in_use
 from fvlib.errors import InputError, require_choice
@@ -38,7 +40,6 @@ BIOMETRIC_GITIGNORE = """\
 /*
 !/.gitignore
 !/results.csv
-!/run.json
 !/figures/
 !/tables/
 """
@@ -86,7 +87,9 @@ def guard(folder: Path, record: dict[str, Any]) -> None:
     """Let no real finger that is written to the folder into git."""
     if not record["synthetic"]:
         refuse_tracked(folder, *PRIVATE)
-        ignore(folder, BIOMETRIC_GITIGNORE)
+        # run.json lists the fingers, and a user's own may bear people's names.
+        is_public = record["dataset"] in {*OPEN_SETS, *(layout.name for layout in LAYOUTS)}
+        ignore(folder, BIOMETRIC_GITIGNORE + "!/run.json\n" * is_public)
 
 
 def still_valid(before: dict[str, Any], record: dict[str, Any]) -> dict[str, Any]:

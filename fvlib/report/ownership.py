@@ -67,14 +67,15 @@ def written(folder: Path) -> dict[str, str]:
 def replacing(folder: Path, names: Iterable[str], updated: Iterable[str] = ()) -> Iterator[None]:
     """Let the block write or delete these files. Any that is not as fvlib left it moves to `kept/` first.
 
-    The `updated` files are rewritten from what they hold, and so stay. The caller has the lock.
+    The `updated` files are rewritten from what they hold, and so are copied. The caller has the lock.
     """
-    files, names, kept = written(folder), list(names), []
-    for name in names:
+    files, names, updated, kept = written(folder), list(names), list(updated), []
+    for name in [*names, *updated]:
         if (path := folder / name).exists() and files.get(name) != digest(path):
-            kept.append(_keep(folder, name))
+            (shutil.copy if name in updated else shutil.move)(path, _free_place(folder, name))
+            kept.append(name)
     if kept:
-        tell(f"Moved {len(kept)} files that may be yours to {folder / KEPT}, such as {kept[0]}.")
+        tell(f"Kept {len(kept)} files that may be yours in {folder / KEPT}, such as {kept[0]}.")
     try:
         yield
     finally:
@@ -83,15 +84,23 @@ def replacing(folder: Path, names: Iterable[str], updated: Iterable[str] = ()) -
 
 def note_written(folder: Path, names: Iterable[str]) -> None:
     files = written(folder) | {name: digest(folder / name) for name in names}
+    _write_ledger(folder, files)
+
+
+def disown(folder: Path) -> None:
+    """Treat every output as the user's, so that none is deleted."""
+    _write_ledger(folder, dict.fromkeys(written(folder), ""))
+
+
+def _write_ledger(folder: Path, files: dict[str, str]) -> None:
     present = {name: seen for name, seen in sorted(files.items()) if (folder / name).is_file()}
     write_text(folder / LEDGER, json.dumps({"format_version": FORMAT_VERSION, "files": present}, indent=1))
 
 
-def _keep(folder: Path, name: str) -> str:
+def _free_place(folder: Path, name: str) -> Path:
     first = folder / KEPT / name
     free = (first.with_stem(f"{first.stem}-{number}") if number > 1 else first for number in count(1))
     target = next(path for path in free if not path.exists())
     ignore(folder / KEPT)
     target.parent.mkdir(exist_ok=True)
-    shutil.move(folder / name, target)
-    return name
+    return target

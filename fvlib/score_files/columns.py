@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
+from fvlib.arrays import BoolArray
 from fvlib.errors import InputError, require_choice
-from fvlib.score_files.numbers import is_number, tidy
+from fvlib.score_files.labels import GENUINE, IMPOSTOR, LABELS, WORDS, label_word
+from fvlib.score_files.numbers import is_number
 from fvlib.score_files.table import SCORE_NAME, Table
-from fvlib.text import column_name
 
 Roles = dict[str, int]  # the column that has each role
 NAMES = {
@@ -21,33 +23,25 @@ NAMES = {
 }
 ROLES = ("score", "label", *NAMES)
 FOUR_COLUMNS = {"gallery": 0, "probe": 1, "image": 2, "score": 3}
-LABEL_NAME = re.compile(
-    r"(is_?)?(labels?|target|genuine|same(_.+)?|mated?|match)|class|y(_true)?|(ground_)?truth|gt"
+WHOSE = "finger|subject|person|speaker|identity|user|class"
+SIDE_NAMES = {
+    "gallery": rf"(gallery|enroll?(ed|ment)?|ref(erence)?|model|claimed)_({WHOSE})(_id)?",
+    "probe": rf"(probe|test|query|real|true)_({WHOSE})(_id)?",
+}
+TRUTH_NAME = re.compile(
+    rf"(is_?|true_|actual_)?(labels?|target|genuine|same(_({WHOSE}|id))?|mated?|class)"
+    r"|y(_true)?|(ground_?)?truth|gt|actual|key|标签"
+)
+MATCH_NAME = re.compile(r"(is_?)?match")  # which may be the truth, or what the matcher said
+ID_NAME = re.compile(
+    rf"(.*_)?(id|idx|index|no|image|sample|session|probe|gallery|enroll?|test|{WHOSE})_?\d*|"
 )
 INDEX_NAME = re.compile(r"(id|idx|index|label)(_.+)?")
 DECISION_NAME = re.compile(r"decision|pred|accept|result|verified|correct|impost|diff")
 
-GENUINE, IMPOSTOR, ATTACK = 1, 0, -1
-BITS = {"1": GENUINE, "0": IMPOSTOR, "-1": IMPOSTOR}
-TRUTHS = dict.fromkeys(("true", "yes", "y", "t"), GENUINE) | dict.fromkeys(
-    ("false", "no", "n", "f"), IMPOSTOR
-)
-WORDS = (
-    dict.fromkeys(("target", "tgt", "tar", "genuine", "gen", "client", "mated", "match", "same"), GENUINE)
-    | dict.fromkeys(("nontarget", "non", "impostor", "imposter", "imp", "nonmated", "nonmatch"), IMPOSTOR)
-    | dict.fromkeys(("mismatch", "nomatch", "different", "diff"), IMPOSTOR)
-    | dict.fromkeys(("spoof", "attack"), ATTACK)
-)
-LABELS = BITS | TRUTHS | WORDS
 SAMPLED = 50  # cells of each chunk that vote on whether a column is of numbers
-SHOWN = 3  # readings in a message
-
-
-def label_word(cell: str) -> str:
-    """The key in `LABELS` that a cell would have. `Non-target` is `nontarget`, and `1.000e+00` is `1`."""
-    if is_number(cell):
-        return f"{float(tidy(cell).replace(',', '.')):.12g}"
-    return column_name(cell).replace("_", "")
+WIDEST = 12  # columns, among which two may name the fingers
+SHOWN = 4  # readings in a message
 
 
 @dataclass
@@ -65,11 +59,10 @@ class Content:
         sample = cells.iloc[:: 1 + len(cells) // SAMPLED]
         self.votes += sum(1 if is_number(cell) else -1 for cell in sample if cell)
         self.values |= {label_word(cell) for cell in distinct[: len(LABELS)] if cell}
-        if self.votes >= 0:
-            self.whole &= not any(re.search(r"[.,]\d*[1-9]|\de-", cell, re.IGNORECASE) for cell in distinct)
-            if self.counts_up:
-                steps = np.diff(pd.to_numeric(cells, errors="coerce").to_numpy(float))
-                self.counts_up = self.whole and bool((steps == 1).all())
+        if self.votes >= 0 and self.whole:
+            values = pd.to_numeric(cells.str.replace(",", "."), errors="coerce").to_numpy(float)
+            self.whole = not (values[np.isfinite(values)] % 1).any()
+            self.counts_up &= self.whole and bool((np.diff(values) == 1).all())
         self.rows += len(cells)
 
     @property
@@ -81,9 +74,12 @@ class Content:
         return self.is_label and {GENUINE, IMPOSTOR} <= {LABELS[value] for value in self.values}
 
     @property
+    def is_index(self) -> bool:
+        return self.votes >= 0 and self.counts_up and self.rows > 2
+
+    @property
     def may_be_score(self) -> bool:
-        is_index = self.counts_up and self.rows > 2
-        return self.votes >= 0 and bool(self.values) and not (self.is_label or is_index)
+        return self.votes >= 0 and bool(self.values) and not (self.is_label or self.is_index)
 
 
 def given_roles(columns: str, table: Table) -> Roles:
@@ -103,7 +99,7 @@ def find_roles(table: Table, labelled: bool) -> Roles:
     """With `labelled`, the file must say which scores are genuine."""
     roles = _named_roles(table)
     if len(table.heading) == 1 and INDEX_NAME.fullmatch(table.heading[0]):
-        _refuse(table, f"the only filled column is headed {table.heading[0]}", [{"score": 0}])
+        refuse(table, f"the only filled column is headed {table.heading[0]}", [{"score": 0}])
     if {"gallery", "probe", "score"} <= set(roles) or (table.width == 1 and not labelled):
         return {"score": 0} | roles
     contents = [Content() for _ in range(table.width)]
@@ -114,21 +110,63 @@ def find_roles(table: Table, labelled: bool) -> Roles:
         roles["score"] = _score(table, contents, roles, labelled)
     if {"gallery", "probe"} <= set(roles):
         return roles
-    if table.width == 4 and roles["score"] == 3 and labelled:
-        roles = FOUR_COLUMNS | roles
+    if labelled:
+        roles = _finger_columns(table, contents, roles["score"]) | roles
     labels = _labels(table, contents, roles["score"])
     if len(labels) > 1:
-        _refuse(
-            table, f"{_listed(table, labels)} could each be the label", [roles | {"label": n} for n in labels]
-        )
+        readings = [{"score": roles["score"], "label": n} for n in labels]
+        refuse(table, f"{_listed(table, labels)} could each be the label", readings)
     if labelled and not labels and "gallery" not in roles:
-        example = ", ".join(next(table.chunks(), pd.DataFrame([[""]])).iloc[0])
+        if readings := _readings(table, contents, roles["score"]):
+            refuse(table, "no column clearly says which scores are genuine", readings)
         raise InputError(
-            f"nothing in {table.name} says which scores are genuine ({example}). If one column does, or two "
-            "name the fingers, say so, as in --columns label,_,score or --columns gallery,probe,score. "
-            "For PyEER's format, name the genuine file and then the impostor file"
+            f"nothing in {table.name} says which scores are genuine; add a column with 1 for those and 0 "
+            "for the others or, for PyEER's format, name the genuine file and then the impostor file"
         )
     return roles | {"label": labels[0]} if labels else roles
+
+
+def name_pairs(table: Table, score: int) -> dict[tuple[int, int], BoolArray]:
+    """The pairs of columns that could name the two fingers, and the rows in which they are equal."""
+    pairs = list(combinations((n for n in range(min(table.width, WIDEST)) if n != score), 2))
+    equal: dict[tuple[int, int], list[BoolArray]] = {pair: [] for pair in pairs}
+    names: dict[int, set[str]] = {n: set() for pair in pairs for n in pair}
+    for rows in table.chunks():
+        for first, second in pairs:
+            equal[first, second].append((rows[first] == rows[second]).to_numpy(bool))
+        for place, seen in names.items():
+            seen.update(rows[place].unique()[:3])
+    found = {pair: np.concatenate(equal[pair]) for pair in pairs if all(len(names[n]) > 2 for n in pair)}
+    return {pair: same for pair, same in found.items() if 1 < same.sum() < len(same)}
+
+
+def may_be_decision(table: Table, label: int) -> bool:
+    """Whether a column of labels is called what a matcher's own verdicts may be called."""
+    if table.heading and TRUTH_NAME.fullmatch(table.heading[label]):
+        return False
+    words = set(map(label_word, next(table.chunks())[label].unique()))
+    is_match = bool(table.heading and MATCH_NAME.fullmatch(table.heading[label]))
+    return is_match or words <= {"t", "f"} or any("match" in word for word in words)
+
+
+def _finger_columns(table: Table, contents: list[Content], score: int) -> Roles:
+    if not table.heading:
+        is_bobs = table.width == 4 and score == 3 and not contents[0].is_index
+        return FOUR_COLUMNS if is_bobs else {}
+    found = {
+        role: n
+        for role, names in SIDE_NAMES.items()
+        for n, name in enumerate(table.heading)
+        if re.fullmatch(names, name)
+    }
+    return found if len(found) == 2 else {}
+
+
+def _readings(table: Table, contents: list[Content], score: int) -> list[Roles]:
+    """Every way to tell the genuine scores that the content allows."""
+    labels = [{"label": n} for n, content in enumerate(contents) if content.has_both_kinds and n != score]
+    pairs = [{"gallery": first, "probe": second} for first, second in name_pairs(table, score)]
+    return [reading | {"score": score} for reading in [*labels, *pairs]]
 
 
 def _named_roles(table: Table) -> Roles:
@@ -144,24 +182,31 @@ def _named_roles(table: Table) -> Roles:
 def _score(table: Table, contents: list[Content], roles: Roles, labelled: bool) -> int:
     numeric = [n for n, content in enumerate(contents) if content.votes >= 0 and n not in roles.values()]
     found = [n for n in numeric if table.heading and SCORE_NAME.fullmatch(table.heading[n])]
-    if not found:
-        found = [n for n in numeric if contents[n].may_be_score]
-        found = [n for n in found if not contents[n].whole] or found
-    if (
-        len(found) > 1
-        and not table.heading
-        and table.width == 4
-        and found[-1] == 3
-        and contents[found[0]].whole
-    ):
-        return 3  # bob's four columns, with numbers for names
+    found = found or _less_names(table, contents, [n for n in numeric if contents[n].may_be_score], labelled)
     if len(found) > 1:
-        _refuse(table, f"{_listed(table, found)} could each be the score", [{"score": n} for n in found])
+        readings: list[Roles] = []
+        for n in reversed(found):
+            readings += _readings(table, contents, n)[:2] if labelled else [{"score": n}]
+        wrapped = " (if every number is one, put each on a line)" * (len(found) == table.width)
+        reason = f"{_listed(table, found)} could each be the score{wrapped}"
+        refuse(table, reason, readings or [{"score": n} for n in found])
     if not found and not labelled and len(numeric) == 1:
         return numeric[0]  # a few scores may look like labels
     if not found:
-        _refuse(table, "no column is clearly the score", [{"score": table.width - 1}])
+        refuse(table, "no column is clearly the score", [{"score": table.width - 1}])
     return found[0]
+
+
+def _less_names(table: Table, contents: list[Content], found: list[int], labelled: bool) -> list[int]:
+    """Whole numbers may be names: under such a heading or, as in bob's form, before the last column."""
+    if table.heading:
+        return [n for n in found if not (contents[n].whole and ID_NAME.fullmatch(table.heading[n]))] or found
+    last = table.width - 1 - contents[-1].is_label
+    others = [n for n in found if n != last]
+    if last in found and all(contents[n].whole for n in others):
+        is_bobs = table.width == 4 and last == 3 and (labelled or len(others) < 3)
+        return [last] if is_bobs or not contents[last].whole else found
+    return found
 
 
 def _labels(table: Table, contents: list[Content], score: int) -> list[int]:
@@ -172,7 +217,8 @@ def _labels(table: Table, contents: list[Content], score: int) -> list[int]:
     if not table.heading:
         return [n for n in found if contents[n].values <= set(WORDS)] or found
     found = [n for n in found if not DECISION_NAME.search(table.heading[n])]
-    return [n for n in found if LABEL_NAME.fullmatch(table.heading[n]) or contents[n].values <= set(WORDS)]
+    named = [n for n in found if any(name.fullmatch(table.heading[n]) for name in (TRUTH_NAME, MATCH_NAME))]
+    return [n for n in found if n in named or contents[n].values <= set(WORDS)]
 
 
 def option(table: Table, roles: Roles) -> str:
@@ -190,6 +236,6 @@ def _listed(table: Table, places: list[int]) -> str:
     return " and ".join(title(table, place) for place in places[:SHOWN])
 
 
-def _refuse(table: Table, reason: str, readings: list[Roles]) -> NoReturn:
+def refuse(table: Table, reason: str, readings: list[Roles]) -> NoReturn:
     options = " or ".join(option(table, roles) for roles in readings[:SHOWN])
     raise InputError(f"in {table.name}, {reason}; say which is which, as in {options}")

@@ -11,11 +11,13 @@ from fvlib.text import label
 
 NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf(inity)?|nan)")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+PRINTED = re.compile(r"(?:tensor|np\.[a-z]+\d+)\(([^()\[\]]*)\)")  # as Python shows an array's number
 HUNDREDS = re.compile(r"[-+]?\d{2,3}")
 
 
 def tidy(cell: str) -> str:
-    text = label(cell).lower().replace("−", "-").removeprefix("'")
+    text = label(cell).lower().replace("−", "-").removeprefix("'").removesuffix("%")
+    text = PRINTED.sub(r"\1", text)
     return "nan" if text == "na" else text  # R's spelling
 
 

@@ -15,18 +15,17 @@ from fvlib.errors import InputError
 from fvlib.evaluation.scores import Scores, scores_of_pairs
 from fvlib.score_files import FAILED
 from fvlib.score_files.columns import (
-    ATTACK,
-    GENUINE,
-    LABELS,
     Roles,
     find_roles,
     given_roles,
-    label_word,
-    option,
+    may_be_decision,
+    name_pairs,
+    refuse,
     title,
 )
+from fvlib.score_files.labels import ATTACK, GENUINE, LABELS, label_word
 from fvlib.score_files.numbers import as_numbers
-from fvlib.score_files.table import Table, read_table
+from fvlib.score_files.table import Table, read_table, side_columns
 from fvlib.text import label
 
 NO_ATTACK = ("", "none", "nan", "na", "null", "bonafide", "real", "0", "false")
@@ -70,17 +69,17 @@ class Trials:
 
 def read_labelled(path: Path, are_distances: bool, columns: str = "") -> tuple[Scores, list[str]]:
     """A file that holds both kinds of score, and a note of how it was read."""
-    trials = _read(path, are_distances, columns, labelled=True)
+    table = _table(path, columns)
+    if not columns and (sides := side_columns(table.heading)):
+        return _side_by_side(table, sides, are_distances)
+    trials = _read(path, table, are_distances, columns, labelled=True)
     by_label, by_name = trials.labelled_genuine, trials.same_finger
+    notes = [] if columns or by_label is None else _check_labels(trials, by_label)
     if by_label is not None and by_name is not None and not np.array_equal(by_label, by_name):
-        table, roles = trials.table, trials.roles
-        names = {role: n for role, n in roles.items() if role != "label"}
-        labels = {role: roles[role] for role in ("label", "score")}
+        labels = {role: trials.roles[role] for role in ("label", "score")}
         if by_name.any() and not table.heading:
-            raise InputError(
-                f"in {table.name}, the label and the fingers' names disagree on which scores are genuine; "
-                f"choose {option(table, labels)} or {option(table, names)}"
-            )
+            names = {role: n for role, n in trials.roles.items() if role != "label"}
+            refuse(table, "the label and the fingers' names disagree", [labels, names])
         trials, by_name = replace(trials, roles=labels), None
     if by_name is not None and trials.pairs is not None:
         scores = scores_of_pairs(trials.distances, trials.pairs, by_name, trials.samples, unordered=False)
@@ -88,16 +87,43 @@ def read_labelled(path: Path, are_distances: bool, columns: str = "") -> tuple[S
         scores = Scores(trials.distances[by_label], trials.distances[~by_label])
     else:
         raise InputError("with one file, --columns must name label, or gallery and probe")
-    return scores, [trials.note]
+    return scores, [trials.note, *notes]
+
+
+def _check_labels(trials: Trials, genuine: BoolArray) -> list[str]:
+    """Labels that a threshold would give may be the matcher's own decisions, whose EER is always 0."""
+    if trials.distances[genuine].max(initial=-np.inf) >= trials.distances[~genuine].min(initial=np.inf):
+        return []
+    table, roles = trials.table, {role: trials.roles[role] for role in ("label", "score")}
+    pairs = {} if trials.attacks else name_pairs(table, roles["score"])
+    if any(np.array_equal(same, genuine) for same in pairs.values()):
+        return []
+    doubt = f"{title(table, roles['label'])} follows the score exactly, as a matcher's decisions would"
+    if pairs or may_be_decision(table, roles["label"]):
+        names = [{"gallery": first, "probe": second, "score": roles["score"]} for first, second in pairs]
+        refuse(table, doubt, [*names, roles])
+    return [f"Check that the label is the truth: {doubt}."]
+
+
+def _side_by_side(table: Table, sides: list[int], are_distances: bool) -> tuple[Scores, list[str]]:
+    """One column of genuine scores, and a longer or shorter one of impostors'."""
+    both: list[list[FloatArray]] = [[np.empty(0)], [np.empty(0)]]
+    for rows in table.chunks():
+        for side, found in zip(sides, both, strict=True):
+            found.append(_distances(rows[side][rows[side] != ""], table.name, are_distances))
+    genuine, impostor = (title(table, side) for side in sides)
+    note = f"{table.name}: took {genuine} as the genuine scores, and {impostor} as the impostors'."
+    return Scores(np.concatenate(both[0]), np.concatenate(both[1])), [note]
 
 
 def read_apart(
     genuine: Path, impostor: Path, are_distances: bool, columns: str = "", histogram: bool = False
 ) -> tuple[Scores, list[str]]:
     """PyEER's two files. With `histogram`, line n of the second counts the scores of n − 1."""
+    second = "" if histogram else columns
     both = [
-        _read(genuine, are_distances, columns, labelled=False),
-        _read(impostor, are_distances or histogram, "" if histogram else columns, labelled=False),
+        _read(genuine, _table(genuine, columns), are_distances, columns, labelled=False),
+        _read(impostor, _table(impostor, second), are_distances or histogram, second, labelled=False),
     ]
     for trials, wanted, kind in zip(both, (True, False), ("genuine", "impostor"), strict=True):
         for said in (trials.labelled_genuine, trials.same_finger):
@@ -120,8 +146,11 @@ def _counted(histogram: Trials, are_distances: bool) -> FloatArray:
     return scores if are_distances else 0 - scores
 
 
-def _read(path: Path, are_distances: bool, columns: str, labelled: bool) -> Trials:
-    table = read_table(path, len(columns.split(",")) if columns else 0)
+def _table(path: Path, columns: str) -> Table:
+    return read_table(path, len(columns.split(",")) if columns else 0)
+
+
+def _read(path: Path, table: Table, are_distances: bool, columns: str, labelled: bool) -> Trials:
     roles = given_roles(columns, table) if columns else find_roles(table, labelled)
     names_fingers = {"gallery", "probe"} <= set(roles)
     distances: list[FloatArray] = [np.empty(0)]

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 
 from fvlib.errors import InputError
-from fvlib.score_files.numbers import is_number
+from fvlib.score_files.numbers import PRINTED, is_number
 from fvlib.text import SPREADSHEET_ERROR, Text, as_text, column_name
 
 HEAD, ROWS = 200, 200_000  # lines that show the layout, and lines at a time
-SCORE_NAME = re.compile(r"(.+_)?(scores?|similarity|sim|distance|dist|llr|cosine)(_.+)?")
-SUMMARY = re.compile(r"(grand )?total|sum|average|mean|合计|总计|平均值?")
+SCORE_NAME = re.compile(r"(.+_)?(scores?|similarity|sim|distance|dist|llr|cosine|得分|分数|相似度)(_.+)?")
+SIDES = (r"(genuine|mated|target|client)s?(_scores?)?", r"(impost[eo]r|non_?mated|non_?target)s?(_scores?)?")
+SUMMARY = re.compile(r"(grand )?total|sum|average|mean|median|std|stdev|count|合计|总计|平均值?")
 SUMMARY_ROWS = 10  # at the end of a file, where a spreadsheet has its totals
 ONE_LIST = re.compile(r"[\s,;\[\]()\"]+")
 csv.field_size_limit(2**30)  # one line may hold every score
@@ -45,12 +46,19 @@ class Table:
                 if len(row) != self.width:
                     chunk[place] = self._fitted(_trimmed(row), done + place + 1, ragged)
             cells, lines = np.array(chunk, object), done + 1 + np.arange(len(chunk))
-            filled = (cells != "").any(axis=1)
+            filled = (cells != "").any(axis=1) & (cells != self._line_above()).any(axis=1)
             done += len(chunk)
             if filled.any():
                 frame = pd.DataFrame(cells[filled], lines[filled], dtype=object)
                 self._refuse_summary(frame[0])
                 yield frame
+
+    def _line_above(self) -> np.ndarray:
+        """The heading as it is written, which comes again where two files were joined."""
+        lines = islice(self.text.lines(), self.skipped - 1, self.skipped) if self.heading else []
+        cells = [cell for row in _split(lines, self.delimiter) for cell in row]
+        is_usable = len(cells) == self.width and not all(map(is_number, cells))
+        return np.array(cells if is_usable else [""] * self.width, object)
 
     def _refuse_summary(self, first_cells: pd.Series) -> None:
         for line, cell in first_cells.tail(SUMMARY_ROWS).items():
@@ -77,8 +85,12 @@ def read_table(path: Path, width: int = 0) -> Table:
     numbered = [line for line in head if re.search(r"\d|\b(nan|inf)\b", line, re.IGNORECASE)]
     if not numbered:
         _no_scores(text)
-    if len(numbered) == 1 and width < 2 and (listed := _one_list(numbered[0])):
+    is_list = len(numbered) == 1 or head[0].startswith("[")
+    if is_list and width < 2 and (listed := _one_list(text.lines().read() if numbered[1:] else numbered[0])):
         return Table(as_text(text.name, "\n".join(listed).encode()), " ", 1, [], 0)
+    for (place, line), delimiter in product(enumerate(head), ",;\t "):
+        if side_columns(names := [column_name(cell) for cell in line.strip("\n").split(delimiter)]):
+            return Table(text, delimiter, len(names), names, place + 1)
 
     typical = numbered[len(numbered) // 2 :]  # titles come first
     delimiter = _delimiter(typical, numbered[0]) or _comma_or_space(text, head, typical, width)
@@ -98,7 +110,23 @@ def read_table(path: Path, width: int = 0) -> Table:
         heading = ["", *heading]  # R gives its row names no heading
     if len(heading) < seen or (len(heading) > seen and delimiter == " "):
         heading = []  # a title
+    if seen == 1:
+        _refuse_count(text, rows, first)
     return Table(text, delimiter, len(heading) or seen, heading, first)
+
+
+def side_columns(heading: list[str]) -> list[int]:
+    """The columns of the genuine and of the impostor scores, if they stand side by side."""
+    found = [[n for n, name in enumerate(heading) if re.fullmatch(side, name)] for side in SIDES]
+    return [places[0] for places in found] if all(found) and sum(map(bool, heading)) == 2 else []
+
+
+def _refuse_count(text: Text, rows: list[list[str]], first: int) -> None:
+    cell, below = rows[first][0], [row[0] for row in rows[first + 1 :] if row]
+    if cell.isdecimal() and len(below) > 1 and not any(map(str.isdecimal, below)):
+        lines = sum(bool(line.strip()) for line in islice(text.lines(), first + 1, None))
+        if cell == str(lines):
+            raise InputError(f"{text.name}, line {first + 1}: {cell} seems to count the scores; remove it")
 
 
 def _no_scores(text: Text) -> NoReturn:
@@ -122,7 +150,10 @@ def _names(row: list[str]) -> list[str]:
 
 
 def _one_list(line: str) -> list[str]:
-    """The scores of a line that holds nothing else. Between spaces or semicolons, a comma may be decimal."""
+    """The scores of a line or a list of nothing else. Between spaces, a comma may be decimal."""
+    if line.count("[") > 1:  # a list of rows
+        return []
+    line = PRINTED.sub(r"\1", line)
     for cells in (re.split(r"[\s;\"]+", line), ONE_LIST.split(line)):
         cells = [cell.rstrip(",") for cell in cells if cell]
         if cells and all(map(is_number, cells)):
@@ -141,6 +172,8 @@ def _delimiter(typical: list[str], first: str) -> str:
         return "\t"
     if most(lambda line: ";" in line):
         return ";"
+    if most(lambda line: is_number(line.rpartition("|")[2]) and "|" in line):
+        return "|"
     if most(lambda line: any("," in word and not _is_decimal(word) for word in line.split())):
         return ","
     if re.search(r";[-−]?\d+[.,]\d", first):

@@ -74,6 +74,11 @@ class Content:
         return self.is_label and {GENUINE, IMPOSTOR} <= {LABELS[value] for value in self.values}
 
     @property
+    def is_settled(self) -> bool:
+        """Whether it holds names or fractions, which no later row can change."""
+        return bool(self.values) and not self.is_label and (self.votes < 0 or not self.whole)
+
+    @property
     def is_index(self) -> bool:
         return self.votes >= 0 and self.counts_up and self.rows > 2
 
@@ -106,6 +111,8 @@ def find_roles(table: Table, labelled: bool) -> Roles:
     for rows in table.chunks(ragged=not labelled):
         for place, content in enumerate(contents):
             content.add(rows[place])
+        if all(content.is_settled for content in contents):
+            break
     if "score" not in roles:
         roles["score"] = _score(table, contents, roles, labelled)
     if {"gallery", "probe"} <= set(roles):

@@ -24,8 +24,9 @@ from fvlib.score_files.columns import (
     title,
 )
 from fvlib.score_files.labels import ATTACK, GENUINE, LABELS, label_word
+from fvlib.score_files.layout import read_table, side_columns
 from fvlib.score_files.numbers import as_numbers
-from fvlib.score_files.table import Table, read_table, side_columns
+from fvlib.score_files.table import Table
 from fvlib.text import label
 
 NO_ATTACK = ("", "none", "nan", "na", "null", "bonafide", "real", "0", "false")

@@ -84,7 +84,7 @@ def test_a_killed_run_resumes_to_the_same_scores(scanned, tmp_path):
         )
 
     def entries():
-        return {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("killed/fvlib/[a-z]*")}
+        return {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("killed/fvlib-cache/[a-z]*")}
 
     process = start("killed")
     wait_until(lambda: any(name.startswith("training") for name in entries()))

@@ -22,6 +22,7 @@ test: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
 	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks
 
@@ -30,7 +31,7 @@ lab: $(READY)
 ifeq ($(DATASET),synthetic)
 	$(BIN)/jupyter lab notebooks
 else
-	copies=$$($(BIN)/python -m fvlib.commands.lab "$(DATASET)" $(PROFILE)) && $(BIN)/jupyter lab "$$copies"
+	copies=$$($(BIN)/python tools/lab.py "$(DATASET)" $(PROFILE)) && $(BIN)/jupyter lab "$$copies"
 endif
 
 # bob.bio.vein is GPL and needs an older Python and libraries, so it gets an environment of its own.
@@ -49,4 +50,4 @@ bench-scale: $(READY)
 	$(BIN)/python benchmarks/scale.py notebooks
 
 notebooks: $(READY)
-	$(BIN)/python -m fvlib.commands.refresh
+	$(BIN)/python tools/refresh.py

@@ -12,7 +12,7 @@ from tabulate import tabulate
 
 from fvlib import load_dataset, stages
 from fvlib.evaluation.rates import errors_at_eer
-from fvlib.methods import DEFAULT_METHOD, get_method
+from fvlib.methods.table import DEFAULT_METHOD, get_method
 from fvlib.settings import Settings
 
 METHOD = get_method(DEFAULT_METHOD, Settings())

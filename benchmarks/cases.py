@@ -9,9 +9,11 @@ from pathlib import Path
 import numpy as np
 
 import fvlib
+from fvlib.compute.device import torch_device
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 STEPS = 250
+COMPUTE = fvlib.cache.default_compute()  # so that $FVLIB_DEVICE times a GPU
 
 
 def seconds(work):
@@ -34,8 +36,12 @@ def detector(name, data, **parameters):
 
 
 def matcher(name, shift, codes):
-    first = seconds(lambda: getattr(fvlib, name)(codes[:1], codes[1:2], shift))
-    return {"first": first, "each": best(lambda: getattr(fvlib, name)(codes, codes, shift)) / len(codes) ** 2}
+    first = seconds(lambda: getattr(fvlib, name)(codes[:1], codes[1:2], shift, COMPUTE.matching_device))
+    return {
+        "first": first,
+        "each": best(lambda: getattr(fvlib, name)(codes, codes, shift, COMPUTE.matching_device))
+        / len(codes) ** 2,
+    }
 
 
 def equation_17(data):
@@ -65,12 +71,12 @@ def inference(data):
     from fvlib.learning.sequences import direction_sequences, patch_view
 
     modules, sequences, images = (
-        [build(True, {}, n) for n in range(4)],
+        [build(True, {}, n, torch_device(COMPUTE.device)) for n in range(4)],
         direction_sequences(4, 11),
         data["images"],
     )
     networks = [Network(module.weights(), s, {}) for module, s in zip(modules, sequences, strict=True)]
-    first = seconds(lambda: vein_maps(networks, images[:1]))
+    first = seconds(lambda: vein_maps(networks, images[:1], COMPUTE.device))
     pixels, others = np.argwhere(np.ones((1, 39, 146))), list(map(PlainNetwork, modules))
 
     @torch.inference_mode()
@@ -78,13 +84,18 @@ def inference(data):
         patches = patch_view(images[:1])
         return [n(patches, pixels, s)[:, 1].exp().cpu() for n, s in zip(others, sequences, strict=True)]
 
-    assert np.allclose(np.ravel(plain()), vein_maps(networks, images[:1]).ravel(), atol=1e-4)
-    return {"first": first, "each": best(lambda: vein_maps(networks, images[:2])) / 2, "plain": best(plain)}
+    assert np.allclose(np.ravel(plain()), vein_maps(networks, images[:1], COMPUTE.device).ravel(), atol=1e-4)
+    return {
+        "first": first,
+        "each": best(lambda: vein_maps(networks, images[:2], COMPUTE.device)) / 2,
+        "plain": best(plain),
+    }
 
 
 def trained_cnn(data):
     from fvlib.learning.labels import draw_examples, label_regions
-    from fvlib.learning.training import Schedule, train_cnn
+    from fvlib.learning.training import Schedule
+    from fvlib.methods.training import train_cnn
 
     images, rng = data["images"], np.random.default_rng(0)
     labels = label_regions(images, data["masks"], 7)
@@ -98,10 +109,11 @@ def training(data):
     import torch
     from plain_network import PlainNetwork
 
+    from fvlib.compute.threads import thread_count
     from fvlib.learning.networks import build
     from fvlib.learning.sequences import direction_sequences, patch_view
-    from fvlib.learning.training import BATCH, LEARNING_RATE, WATCHED, train_directions
-    from fvlib.parallel import thread_count
+    from fvlib.learning.training import BATCH, LEARNING_RATE, WATCHED
+    from fvlib.methods.training import train_directions
 
     (cnn, (train, validation), schedule), sequences = (
         trained_cnn(data),
@@ -113,13 +125,13 @@ def training(data):
     )
 
     def ours():
-        networks = train_directions(cnn, sequences, train, validation, schedule)
+        networks = train_directions(cnn, sequences, train, validation, schedule, COMPUTE)
         accuracy["ours"] = [network.history["accuracy"][-1] for network in networks]
 
     def plain():
         patches, labels = patch_view(train.images), torch.tensor(train.labels).long()
         for seed, offsets in enumerate(sequences):
-            network = PlainNetwork(build(True, start, seed))
+            network = PlainNetwork(build(True, start, seed, torch_device(COMPUTE.device)))
             optimiser = torch.optim.Adam(network.parameters(), LEARNING_RATE)
             check = partial(network, patch_view(validation.images), validation.centres[:WATCHED], offsets)
             for batch in np.random.default_rng(seed).integers(len(train), size=(STEPS, BATCH)):
@@ -142,11 +154,11 @@ def training(data):
 
 
 def threshold_search(data):
-    from fvlib.learning.inference import enhance
-    from fvlib.learning.threshold import search_threshold
+    from fvlib.learning.inference import vein_maps
+    from fvlib.learning.threshold import grey_levels, search_threshold
 
     masks, fingers = data["masks"][:96], [str(i // 12) for i in range(96)]
-    levels = enhance([trained_cnn(data)[0]], None, data["images"][:96])
+    levels = grey_levels(vein_maps([trained_cnn(data)[0]], data["images"][:96])[0])
     first = seconds(lambda: search_threshold(levels[11:14], masks[11:14], fingers[11:14], (20, 60)))
     each = seconds(lambda: search_threshold(levels, masks, fingers, (20, 60))) / (96 * 95 / 2)
     once = best(lambda: fvlib.shifted_hamming(levels > 127, levels > 127)) / 96**2

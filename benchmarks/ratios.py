@@ -17,9 +17,9 @@ from tabulate import tabulate
 
 import fvlib
 from fvlib import stages
+from fvlib.compute.threads import thread_count
 from fvlib.data.loading import synthetic_dataset
-from fvlib.parallel import thread_count
-from fvlib.report.folder import hardware
+from fvlib.report.record import hardware
 from fvlib.settings import Settings
 
 HERE, FVLIB = Path(__file__).parent, Path(sys.executable).with_name("fvlib")

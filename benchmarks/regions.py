@@ -15,7 +15,7 @@ from PIL import Image
 
 import fvlib
 from fvlib import stages
-from fvlib.methods import get_method
+from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
 FORMS = {

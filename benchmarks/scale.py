@@ -18,7 +18,7 @@ from tabulate import tabulate
 from fvlib import stages
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.measures import field_measures
-from fvlib.methods import get_method
+from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
 IMAGES_GIB, NOTEBOOKS_GIB, NOTEBOOKS_MINUTES = 8, 6, 60

@@ -11,7 +11,7 @@ from fvlib.learning.inference import vein_maps
 from fvlib.learning.model import Network
 from fvlib.learning.networks import VeinNetwork
 from fvlib.learning.sequences import sequence_offsets
-from fvlib.report.folder import hardware
+from fvlib.report.record import hardware
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES
 from fvlib.veins.ridges import RIDGE_SHAPE

@@ -10,19 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
-from fvlib import experiments, stages
+from fvlib import stages
 from fvlib.data.loading import synthetic_dataset
-from fvlib.evaluation.trials import DATABASE_A, trial_pairs
-from fvlib.matching.subregion import WINDOW_SHIFT, local_distances
-from fvlib.methods import qin2013
-from fvlib.report.folder import hardware
+from fvlib.matching.subregion import WINDOW_SHIFT
+from fvlib.methods.designs import DATABASE_A, trial_pairs
+from fvlib.methods.matchers import choose_matcher
+from fvlib.methods.qin2013 import FUSED_CODES, features_of, windows_for
+from fvlib.replication.trials import design_regions
+from fvlib.report.record import hardware
 from fvlib.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import reference
 
 TARGET_RATIO, TARGET_MINUTES, TARGET_GIB = 50, 15, 4
-WINDOWS = qin2013.windows(qin2013.FUSED_CODES)
+WINDOWS = windows_for(FUSED_CODES)
 
 
 def plain_scores(gallery, probe):
@@ -36,11 +38,11 @@ def plain_scores(gallery, probe):
 
 def main():
     start = time.perf_counter()
-    rois = experiments.design_regions(stages.Study(synthetic_dataset(213, 5, seed=1), Settings()), DATABASE_A)
-    found = qin2013.features(rois, qin2013.FUSED_CODES)
+    rois = design_regions(stages.Study(synthetic_dataset(213, 5, seed=1), Settings()), DATABASE_A)
+    found = features_of(rois, FUSED_CODES)
     pairs = trial_pairs(rois.samples, DATABASE_A, np.random.default_rng(0))
     prepared = time.perf_counter()
-    distances = local_distances(found, found, pairs, WINDOWS)
+    distances = choose_matcher(Settings(), 2013).of_pairs(found, found, pairs, WINDOWS, rois.compute)
     finished = time.perf_counter()
 
     few = np.linspace(0, len(pairs) - 1, 100).astype(int)

@@ -11,7 +11,7 @@ import numpy as np
 from tuning import tuning_sets
 
 from fvlib import segment, stages
-from fvlib.methods import get_method
+from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 from fvlib.veins.baselines import thicken
 

@@ -10,11 +10,12 @@ from itertools import product
 import numpy as np
 from tuning import tuning_sets
 
-from fvlib import eer, experiments
+from fvlib import eer
 from fvlib.data.dataset import finger_numbers
-from fvlib.evaluation.trials import DATABASE_A, trial_pairs
 from fvlib.matching.subregion import Features, local_distances
-from fvlib.methods.qin2013 import windows
+from fvlib.methods.designs import DATABASE_A, trial_pairs
+from fvlib.methods.qin2013 import windows_for
+from fvlib.replication.trials import design_regions
 from fvlib.veins.multi_feature import CODES, prefilter, vein_code
 from fvlib.veins.sift import find_keypoints
 
@@ -24,14 +25,14 @@ IMPOSTORS = 1500  # a set, at most
 
 
 def error_rates(study, trials):
-    rois, rng = experiments.design_regions(study, DATABASE_A), np.random.default_rng(0)
+    rois, rng = design_regions(study, DATABASE_A), np.random.default_rng(0)
     images, pairs = prefilter(rois.images), rng.permutation(trial_pairs(rois.samples, DATABASE_A, rng))
     same = np.equal(*finger_numbers(rois.samples)[pairs].T)
     chosen = same | (np.cumsum(~same) <= IMPOSTORS)
     pairs, same = pairs[chosen], same[chosen]
     codes = np.stack([vein_code(name, images, rois.masks, tuning) for name, tuning in trials], axis=1)
     found = Features(codes, find_keypoints(images, rois.masks))
-    distances = local_distances(found, found, pairs, windows([name for name, _ in trials]))
+    distances = local_distances(found, found, pairs, windows_for([name for name, _ in trials]))
     return [100 * eer(column[same], column[~same]) for column in distances.T[1:]]
 
 

@@ -1,28 +1,30 @@
 """The five stages that notebooks and commands share: regions, fit, encode, score and rates."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.data.dataset import Dataset, Sample, fingers_of
+from fvlib.cache import default_compute
+from fvlib.compute.place import LOCAL, Compute
+from fvlib.data.dataset import Dataset, Sample
 from fvlib.data.loading import load_dataset
 from fvlib.data.splits import samples_of, subset
 from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.measures import error_rates
 from fvlib.evaluation.protocols import protocol_scores
 from fvlib.evaluation.scores import Scores
-from fvlib.evaluation.trials import spread_over_sessions
 from fvlib.learning.model import Provenance
-from fvlib.methods import get_method
-from fvlib.methods.matchers import MATCHERS
-from fvlib.methods.method import Codes, Method
-from fvlib.regions.batch import Regions, extract_regions, failures
+from fvlib.methods.acquisition import extract_regions
+from fvlib.methods.matchers import MATCHERS, Codes
+from fvlib.methods.method import Method
 from fvlib.regions.retina import retina_regions
 from fvlib.regions.roi import PAPER_SHAPE, ROIS
+from fvlib.regions.stack import Regions, failures
 from fvlib.settings import Settings
 
 ALL = slice(None)
@@ -30,14 +32,16 @@ ALL = slice(None)
 
 @dataclass(frozen=True)
 class Study:
-    """A dataset, and the settings to study it with."""
+    """A dataset, the settings to study it with, and where the work runs and is kept."""
 
     data: Dataset
     settings: Settings
+    compute: Compute | None = None  # None follows `use_cache` and the environment
 
     def __post_init__(self) -> None:
         require_choice("roi", self.settings.roi, ROIS)
-        require_choice("matcher", self.settings.matcher or "hamming", MATCHERS)
+        if self.settings.matcher:
+            require_choice("matcher", self.settings.matcher, MATCHERS)
 
     def changed(self, **changes: Any) -> Study:
         return replace(self, settings=replace(self.settings, **changes))
@@ -60,6 +64,7 @@ class Templates:
     samples: tuple[Sample, ...]
     codes: Codes
     reasons: tuple[str, ...]
+    compute: Compute = LOCAL  # where they are matched: their study's
 
     @property
     def failures(self) -> dict[str, str]:
@@ -74,20 +79,31 @@ class Templates:
         return np.array(list(map(bool, self.reasons)))
 
 
-def load_study(dataset: str, settings: Settings) -> Study:
-    """A command's study. The settings size the synthetic set; real data is always used whole."""
+def load_study(
+    dataset: str | Path, settings: Settings, compute: Compute | None = None, whole: bool = False
+) -> Study:
+    """The study of a dataset by its name. Unless it is wanted `whole`, the settings limit its size."""
     data = load_dataset(dataset, settings.cropped, settings.pattern)
-    if data.retinas:
-        raise InputError(f"{data.name} holds retinas, not fingers; run fvlib reproduce --dataset chase")
-    return Study(subset(data, settings.fingers, settings.images) if data.synthetic else data, settings)
+    return Study(data if whole else subset(data, settings.fingers, settings.images), settings, compute)
 
 
 def regions(study: Study, part: str = "all", shape: Shape = PAPER_SHAPE, unrolled: bool = False) -> Regions:
     """The finger regions of `all` fingers, or of the `train`, `validation` or `test` ones."""
-    samples = samples_of(study.data, part)
+    return regions_of(study, samples_of(study.data, part), shape, unrolled)
+
+
+def regions_of(
+    study: Study,
+    samples: Sequence[Sample],
+    shape: Shape = PAPER_SHAPE,
+    unrolled: bool = False,
+    **options: Any,
+) -> Regions:
+    """The regions of any of the study's samples. `options` are those of `extract_regions`."""
+    compute = study.compute or default_compute()
     if study.data.retinas:
-        return retina_regions(samples)
-    return extract_regions(study.data, samples, shape, study.settings.roi, unrolled)
+        return replace(retina_regions(samples), compute=compute)
+    return extract_regions(compute, study.data, samples, shape, study.settings.roi, unrolled, **options)
 
 
 def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
@@ -95,37 +111,11 @@ def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
     return regions(study, part, method.shape, method.unrolled)
 
 
-def fewer_fingers(study: Study, part: str) -> Regions:
-    """All the regions of at most `sweep_fingers` fingers."""
-    rois = regions(study, part)
-    images = Counter(sample.finger for sample in rois.samples)
-    return rois.of_fingers(
-        sorted(images, key=lambda finger: images[finger] < 2)[: study.settings.sweep_fingers]
-    )
-
-
-def sweep_regions(study: Study, part: str) -> Regions:
-    """The few regions of a sweep: about `sweep_images`, spread over `fewer_fingers`."""
-    rois = fewer_fingers(study, part)
-    each = max(2, study.settings.sweep_images // len(fingers_of(rois.samples)))
-    return rois.of_samples(spread_over_sessions(rois.samples, each))
-
-
 def fit(study: Study, method: Method) -> Any:
     """Train a method that learns. It never sees a test finger."""
     if method.fit is None:
         return None
     return method.fit(regions_for(study, method, "train"), regions_for(study, method, "validation"))
-
-
-def short_run(study: Study, part: str, **changes: Any) -> Templates:
-    """The unsupervised SCNN-LSTM's codes of `sweep_regions`, after `sweep_steps` with changed settings."""
-    from fvlib.learning import fitting  # which imports torch
-
-    settings = replace(study.settings, **changes)
-    train, validation = regions(study, "train"), regions(study, "validation")
-    model = fitting.fit_unsupervised(train, validation, settings, short=True)
-    return encode(get_method("scnn-lstm-unsupervised", settings), sweep_regions(study, part), model)
 
 
 def provenance(study: Study) -> Provenance:
@@ -150,14 +140,14 @@ def refuse_seen(rois: Regions, trained_on: Provenance) -> None:
 
 def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
     """Each region's code. One with no pattern is a failure: two of them would match perfectly."""
-    if method.shape != PAPER_SHAPE and rois.images.shape[1:] != method.shape:
+    if (rois.images.shape[1:], rois.unrolled) != (tuple(method.shape), method.unrolled):
         raise InputError(f"{method.name} takes regions of its own; get them from fvlib.stages.regions_for")
     codes = method.encode(rois, model)
     patterned = method.usable(codes, rois.masks)
     reasons = (
         why or ("" if ok else "no vein pattern") for why, ok in zip(rois.reasons, patterned, strict=True)
     )
-    return Templates(rois.samples, codes, tuple(reasons))
+    return Templates(rois.samples, codes, tuple(reasons), rois.compute)
 
 
 def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
@@ -173,7 +163,7 @@ def distances(
     method: Method, gallery: Templates, probes: Templates, rows: Any = ALL, columns: Any = ALL
 ) -> FloatArray:
     """The matrix of distances, or some of its rows and columns. A failure's are infinite."""
-    found = method.distance(gallery.codes[rows], probes.codes[columns])
+    found = method.distance(gallery.codes[rows], probes.codes[columns], gallery.compute)
     found = np.where(gallery.failed[rows, None] | probes.failed[columns], np.inf, found)
     if not (found > -np.inf).all():
         raise InputError(f"{method.name}'s distance gave NaN or -inf; return numbers, or inf for no match")

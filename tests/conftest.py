@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
-from fvlib.cache import caching
+from fvlib.cache import use_cache
 from fvlib.commands.cli import main
 from fvlib.commands.reproduce import reproduce
 from fvlib.data.synthetic import Capture, render
@@ -29,8 +29,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def no_cache_outlives_a_test():
-    with caching(None):
-        yield
+    yield
+    use_cache(None)
 
 
 @pytest.fixture(scope="session")

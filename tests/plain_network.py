@@ -4,8 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from fvlib.learning.networks import HIDDEN
-from fvlib.learning.patch_cnn import DROPOUT, FEATURES
+from fvlib.learning.networks import DROPOUT, FEATURES, HIDDEN
 from fvlib.learning.sequences import sequence_pixels
 
 

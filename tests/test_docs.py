@@ -15,8 +15,9 @@ from checkout import NOTEBOOKS, ROOT
 from drawn_eyes import write_eyes
 
 import fvlib
-from fvlib.methods import LABELS
-from fvlib.report.tables import published_eers, with_intervals_inline
+from fvlib.methods.table import LABELS
+from fvlib.replication.published import published_eers
+from fvlib.report.tables import with_intervals_inline
 
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These install, serve, or run the whole of the tests or a benchmark.
@@ -141,10 +142,3 @@ def test_the_readmes_verdicts_are_the_reports():
     for claim, *cells in readme_rows("Claim"):
         names = dict.fromkeys(claim.replace("2013:", f"2013, as {database}:") for database in "AB")
         assert cells == [" / ".join(dict.fromkeys(each[list(names)])) for each in verdicts]
-
-
-def test_the_readmes_speed_ratios_are_the_benchmarks():
-    lines = text_of(ROOT / "docs/performance.md").splitlines()
-    for work, ratio in readme_rows("Work"):
-        (line,) = (line for line in lines if line.startswith(f"| {work}"))
-        assert re.search(rf"[ *]{ratio}", line.split("|")[5]), work

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import reference
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pytest import approx
 
 import fvlib
@@ -12,7 +11,7 @@ from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.rates import errors_at_eer, margin
 from fvlib.matching import elastic
 from fvlib.matching.elastic import RIGID, strip_shifts
-from fvlib.methods import get_method
+from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
 

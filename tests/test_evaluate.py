@@ -11,7 +11,7 @@ from PIL import Image
 
 import fvlib
 from fvlib import stages
-from fvlib.methods import DEFAULT_METHOD, get_method
+from fvlib.methods.table import DEFAULT_METHOD, get_method
 from fvlib.settings import Settings
 
 
@@ -92,7 +92,7 @@ def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(eval
     ]
     (folder / "finger8/session1/1.png").unlink()
     evaluate(folder, *options)
-    assert len(list(tmp_path.glob("cache/fvlib-cache/training-*"))) == 1
+    assert len(list(tmp_path.glob("cache/fvlib-cache/train_network-*"))) == 1
 
 
 @pytest.mark.parametrize(

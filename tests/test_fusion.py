@@ -2,27 +2,22 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pytest import approx
 from sklearn.svm import SVC
 
 import fvlib
-from fvlib import experiments, stages
-from fvlib.data.dataset import Sample
+from fvlib import stages
+from fvlib.data.dataset import Sample, finger_numbers
+from fvlib.data.splits import spread_over_sessions
 from fvlib.evaluation.rates import operating_point
-from fvlib.evaluation.trials import (
-    DATABASE_A,
-    DATABASE_B,
-    Trials,
-    finger_halves,
-    finger_types,
-    random_halves,
-    spread_over_sessions,
-    trial_pairs,
-)
+from fvlib.evaluation.scores import scores_of_pairs
 from fvlib.learning.fusion import fit_sum, fit_svm, weight_grid
-from fvlib.methods import get_method, qin2013
+from fvlib.methods.designs import DATABASE_A, DATABASE_B, trial_pairs
+from fvlib.methods.qin2013 import SINGLE_FEATURES
+from fvlib.methods.table import get_method
+from fvlib.replication.halves import finger_halves, random_halves
+from fvlib.replication.trials import GLOBAL, finger_types, run_trials
 from fvlib.settings import PROFILES, Settings
 
 
@@ -31,15 +26,15 @@ def trials_of(design, subjects, types):
         Sample(f"{subject}{hand}{digit}{image}", None, f"{subject}{hand}{digit}", hand=hand, digit=digit)
         for subject, (hand, digit), image in product(range(subjects), types, range(design.images))
     )
-    return Trials(samples, trial_pairs(samples, design, np.random.default_rng(0)), {})
+    pairs = trial_pairs(samples, design, np.random.default_rng(0))
+    same = np.equal(*finger_numbers(samples)[pairs].T)
+    return scores_of_pairs(np.arange(len(pairs), dtype=float), pairs, same, samples, unordered=True)
 
 
 def counts_by_type(design, subjects, digits):
     trials = trials_of(design, subjects, list(product(("left", "right"), digits)))
-    kinds = {
-        name: trials.among(member).genuine for name, member in finger_types(trials.samples, design).items()
-    }
-    return {name: (same.sum(), (~same).sum()) for name, same in kinds.items()}
+    kinds = {name: trials.among(fingers) for name, fingers in finger_types(trials.samples, design).items()}
+    return {name: (len(these.genuine), len(these.impostor)) for name, these in kinds.items()}
 
 
 def test_the_papers_score_counts():
@@ -60,14 +55,18 @@ def test_images_are_spread_evenly_over_sessions():
 
 
 def test_only_the_finger_disjoint_halves_share_no_finger():
-    trials, rng = trials_of(DATABASE_B, 10, [("", "")]), np.random.default_rng(0)
-    train, test = random_halves(trials, rng)
-    assert (train != test).all() and ((train & trials.genuine).sum(), train.sum()) == (30, 390)
-    assert len(np.intersect1d(trials.fingers[train], trials.fingers[test])) == 10
-    train, test = finger_halves(trials, rng)
-    assert train.sum() == test.sum() == 190 and not len(
-        np.intersect1d(trials.fingers[train], trials.fingers[test])
-    )
+    trials, rng = {"sift": trials_of(DATABASE_B, 10, [("", "")])}, np.random.default_rng(0)
+
+    def halves(halve):
+        """Each half's pairs, by number, and its fingers."""
+        both = [half["sift"] for half in halve(trials, rng)]
+        fingers = [{half.samples[i].finger for i in half.impostor_pairs.ravel()} for half in both]
+        return [{*half.genuine, *half.impostor} for half in both], fingers, len(both[0].genuine)
+
+    (train, test), (first, second), genuine = halves(random_halves)
+    assert (len(train), len(test), len(train | test), genuine, len(first & second)) == (390, 390, 780, 30, 10)
+    (train, test), (first, second), _ = halves(finger_halves)
+    assert len(train) == len(test) == 190 and not first & second
 
 
 def scores(seed, gap=2.0):
@@ -82,7 +81,7 @@ def test_the_weight_search_equals_trying_every_weight(seed, gap):
     distances, genuine = scores(seed, gap)
     z = (distances - distances.mean(axis=0)) / distances.std(axis=0)
     rates = [fvlib.eer(z[genuine] @ w, z[~genuine] @ w) for w in weight_grid()]
-    fusion = fit_sum(distances, genuine)
+    fusion = fit_sum(distances[genuine], distances[~genuine])
     assert len(rates) == 231 and fusion.weights == approx(weight_grid()[np.argmin(np.round(rates, 12))])
     assert fusion(distances) == approx(z @ fusion.weights)
 
@@ -91,15 +90,16 @@ def test_the_svms_distance_is_libsvms_negated_decision():
     (distances, genuine), (others, _) = scores(0), scores(1)
     mean, spread = distances.mean(axis=0), distances.std(axis=0)
     svm = SVC(C=1.2, gamma=0.006, tol=1e-6).fit((distances - mean) / spread, np.where(genuine, 1, -1))
-    fused = fit_svm(distances, genuine, np.random.default_rng(0))(others)
+    fused = fit_svm(distances[genuine], distances[~genuine], np.random.default_rng(0))(others)
     assert fused == approx(-svm.decision_function((others - mean) / spread), abs=0.01)
 
 
 def test_a_failure_trains_nothing_and_stays_rejected():
     distances, genuine = scores(2)
     failed = np.vstack([distances, [np.inf] * 3])
-    fused = fit_sum(failed, np.r_[genuine, True], [0, 1, 0])(failed)
-    assert fused[-1] == np.inf and fused[:-1] == approx(fit_sum(distances, genuine, [0, 1, 0])(distances))
+    fused = fit_sum(failed[np.r_[genuine, True]], distances[~genuine], [0, 1, 0])(failed)
+    without = fit_sum(distances[genuine], distances[~genuine], [0, 1, 0])(distances)
+    assert fused[-1] == np.inf and fused[:-1] == approx(without)
 
 
 def test_the_operating_point_nearest_a_far():
@@ -111,14 +111,14 @@ def test_the_operating_point_nearest_a_far():
 
 def test_the_notebooks_trials_equal_the_commands_scores(scanned):
     study = stages.Study(fvlib.load_dataset(scanned), Settings())
-    trials = experiments.run_trials(study, replace(DATABASE_A, halves_impostors=False))
-    methods = {name: get_method(name, Settings(), 2013) for name in qin2013.SINGLE}
-    methods[experiments.GLOBAL] = get_method("difference-curvature", Settings(matcher="global"), 2013)
+    trials = run_trials(study, replace(DATABASE_A, halves_impostors=False))
+    methods = {name: get_method(name, Settings(), 2013) for name in SINGLE_FEATURES}
+    methods[GLOBAL] = get_method("difference-curvature", Settings(matcher="global"), 2013)
     rois = stages.regions(study, shape=DATABASE_A.shape)
     for name, method in methods.items():
         found = stages.score(method, stages.encode(method, rois), "all-pairs")
-        assert np.array_equal(found.genuine, trials.scores(name).genuine), name
-        assert np.array_equal(found.impostor, trials.scores(name).impostor), name
+        assert np.array_equal(found.genuine, trials[name].genuine), name
+        assert np.array_equal(found.impostor, trials[name].impostor), name
 
 
 def test_the_rehearsals_mean_distances_stay_where_they_were():
@@ -131,7 +131,7 @@ def test_the_rehearsals_mean_distances_stay_where_they_were():
         "orientation": (0.6309, 0.7802),
         "difference-curvature": (0.3162, 0.4369),
     }
-    trials = experiments.run_trials(stages.load_study("synthetic", PROFILES["quick"]), DATABASE_B)
+    trials = run_trials(stages.load_study("synthetic", PROFILES["quick"]), DATABASE_B)
     for name, means in genuine_and_impostor.items():
-        scores = trials.scores(name)
+        scores = trials[name]
         assert (scores.genuine.mean(), scores.impostor.mean()) == approx(means, abs=2e-4), name

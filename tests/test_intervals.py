@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pytest import approx
 from scipy.stats import spearmanr, ttest_1samp
 from simulation import noise, simulate
@@ -21,8 +20,8 @@ from fvlib.evaluation.intervals import (
 )
 from fvlib.evaluation.protocols import dry_run
 from fvlib.evaluation.scores import Scores
+from fvlib.replication.verdicts import Claim, claim, rank_correlation
 from fvlib.report.claims import CHANGES, every_verdict, main_verdicts
-from fvlib.verdicts import Claim, claim, rank_correlation
 
 
 def experiment(gap, subjects=15, seed=0, shared=0.5):

@@ -202,6 +202,6 @@ def test_an_archive_past_the_limit_or_with_a_stray_name_is_refused(tmp_path, mon
             archive.writestr(entry, bytes(100))
     with pytest.raises(fvlib.InputError, match="outside itself"):
         fvlib.load_dataset(tmp_path / "stray.zip")
-    monkeypatch.setattr("fvlib.archives.MOST_BYTES", 99)
+    monkeypatch.setattr("fvlib.files.archives.MOST_BYTES", 99)
     with pytest.raises(fvlib.InputError, match="over 50 GB"):
         fvlib.load_dataset(tmp_path / "large.zip")

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -15,19 +16,29 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
 import fvlib
-from fvlib.cache import caching, digest
-from fvlib.learning import fitting, training
-from fvlib.learning.inference import enhance, example_scores, log_odds, vein_maps
+from fvlib.compute.place import Compute
+from fvlib.files.digests import digest
+from fvlib.files.storage import save_arrays
+from fvlib.learning import training
+from fvlib.learning.fast_cnn import as_products
+from fvlib.learning.fast_network import step_answers
+from fvlib.learning.inference import example_scores, log_odds, probabilities, vein_maps
 from fvlib.learning.labels import BACKGROUND, UNLABELLED, VEIN, draw_examples, unanimous_labels
-from fvlib.learning.model import PSVM, Model, Network, Provenance, load_model, save_model
-from fvlib.learning.networks import VeinNetwork, build, mean_softmax
-from fvlib.learning.patch_cnn import as_products, cnn_module
-from fvlib.learning.psvm import fit_psvm
-from fvlib.learning.sequences import direction_angles, direction_sequences, patch_view, sequence_offsets
-from fvlib.learning.threshold import search_threshold
-from fvlib.learning.training import Schedule, train_cnn, train_directions
+from fvlib.learning.model import Model, Network, Provenance, load_model, save_model
+from fvlib.learning.networks import VeinNetwork, build, cnn_module, mean_softmax
+from fvlib.learning.psvm import PSVM, fit_psvm
+from fvlib.learning.sequences import (
+    direction_angles,
+    direction_sequences,
+    patch_view,
+    sequence_offsets,
+    sequence_pixels,
+)
+from fvlib.learning.threshold import grey_levels, search_threshold
+from fvlib.learning.training import Schedule
+from fvlib.methods.learned import training_schedule
+from fvlib.methods.training import train_cnn, train_directions
 from fvlib.settings import Settings
-from fvlib.storage import save_arrays
 
 
 def untrained(recurrent, angle=0, length=1):
@@ -79,13 +90,13 @@ def test_eight_directions_are_eight_different_lines():
 def test_shared_patch_features_give_the_plain_equations(recurrent, direction, length):
     network = untrained(recurrent, 45 * direction, length)
     images = np.random.default_rng(0).random((2, 24, 40), np.float32)
-    probabilities = vein_maps([network], images)[0, 1]
-    assert probabilities.std() > 0.005
+    vein = vein_maps([network], images)[0, 1]
+    assert vein.std() > 0.005
     for centre in [(0, 0), (23, 39), (1, 38), (12, 20), (22, 5)]:
         expected = reference.vein_probability(
             network.weights, images[1], centre, reference.STEPS[direction], length
         )
-        assert probabilities[centre] == approx(expected, abs=1e-4)
+        assert vein[centre] == approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("flat", [False, True])
@@ -103,10 +114,21 @@ def test_the_matrix_products_give_the_layers_values_and_gradients(flat):
             assert torch.allclose(a, b, atol=1e-4 * a.abs().max()), name
 
 
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_the_fast_form_gives_the_ordinary_layers_answers(recurrent):
+    module, examples = build(recurrent, untrained(recurrent).weights), dark_spots(0)
+    patches, centres, offsets = patch_view(examples.images), examples.centres[:40], sequence_offsets(45, 5)
+    sequences = torch.from_numpy(patches[sequence_pixels(centres, offsets, patches.shape[1:3])])
+    plain = module(sequences.transpose(0, 1))
+    assert plain.std() > 0.01 and torch.allclose(
+        step_answers(module, patches, centres, offsets), plain, atol=1e-4
+    )
+
+
 def test_the_lstm_has_the_gradients_of_torchs_own():
     module, examples = build(True, untrained(True).weights), dark_spots(0)
     arguments = patch_view(examples.images), examples.centres[:40], sequence_offsets(45, 5)
-    answers = mean_softmax(module(*arguments)), PlainNetwork(module)(*arguments)
+    answers = mean_softmax(step_answers(module, *arguments)), PlainNetwork(module)(*arguments)
     assert torch.allclose(*answers, atol=1e-4)
     fast, plain = (torch.autograd.grad(a[:, 0].sum(), list(module.cnn.parameters())) for a in answers)
     assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, plain, strict=True))
@@ -116,8 +138,12 @@ def test_the_lstm_has_the_gradients_of_torchs_own():
 def test_no_tensor_stays_behind_on_the_processor(recurrent):
     """torch's `meta` device computes nothing but, like a GPU, refuses tensors from elsewhere."""
     module, examples = VeinNetwork(recurrent).to("meta"), dark_spots(0)
-    steps = module(
-        patch_view(examples.images), examples.centres, sequence_offsets(0, 3), np.random.default_rng(0)
+    steps = step_answers(
+        module,
+        patch_view(examples.images),
+        examples.centres,
+        sequence_offsets(0, 3),
+        np.random.default_rng(0),
     )
     mean_softmax(steps).sum().backward()
     assert {weight.grad.device.type for weight in module.parameters()} == {"meta"}
@@ -137,12 +163,10 @@ def test_the_step_loss_takes_each_labelled_pixel_of_a_sequence():
     assert network.kept("step_accuracy") == approx(np.mean(np.array(losses) < np.log(2)), abs=1e-3)
 
 
-def test_directions_side_by_side_learn_as_each_does_alone(monkeypatch):
+def test_directions_side_by_side_learn_as_each_does_alone():
     arguments = untrained(False), direction_sequences(2, 3), dark_spots(0), dark_spots(1), Schedule(6, 3, 0)
-    monkeypatch.setenv("FVLIB_THREADS", "2")
-    together = train_directions(*arguments)
-    monkeypatch.setenv("FVLIB_THREADS", "1")
-    assert digest(together) == digest(train_directions(*arguments))
+    together, in_turn = (train_directions(*arguments, Compute(threads=threads)) for threads in (2, 1))
+    assert digest(together) == digest(in_turn)
 
 
 def test_scattered_examples_score_as_in_a_whole_map():
@@ -180,7 +204,7 @@ def test_training_stops_when_validation_worsens_and_keeps_the_best():
 
 
 def test_the_paper_profile_has_a_label_at_each_step_and_takes_every_step():
-    schedule = fitting.schedule(Settings())
+    schedule = training_schedule(Settings())
     assert (schedule.steps, schedule.every_step, schedule.stop_early) == (10_000, True, False)
     train = dark_spots(0)
     opposite, short = (
@@ -205,9 +229,9 @@ def test_a_direction_learns_the_same_whatever_its_place_among_the_others():
 
 def test_log_odds_rank_the_pixels_whose_probability_is_1():
     network, images = untrained(False), dark_spots(0).images
-    assert expit(log_odds(network, images)) == approx(vein_maps([network], images)[0], abs=1e-5)
+    assert expit(log_odds(images, network)) == approx(vein_maps([network], images)[0], abs=1e-5)
     sure = replace(network, weights=network.weights | {"output.bias": np.float32([0, 40])})
-    assert (vein_maps([sure], images) == 1).all() and np.ptp(log_odds(sure, images)) > 0.1
+    assert (vein_maps([sure], images) == 1).all() and np.ptp(log_odds(images, sure)) > 0.1
 
 
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
@@ -227,12 +251,10 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
         step(optimiser)
 
     monkeypatch.setattr(torch.optim.Adam, "step", counted)
-    with caching(tmp_path):
-        with pytest.raises(KeyboardInterrupt):
-            train_directions(*arguments)
-        assert (
-            digest(train_directions(*arguments)) == digest(train_directions(*arguments)) == digest(unbroken)
-        )
+    cached = partial(train_directions, *arguments, Compute(cache=tmp_path))
+    with pytest.raises(KeyboardInterrupt):
+        cached()
+    assert digest(cached()) == digest(cached()) == digest(unbroken)
     assert len(steps) == 7 + 8
 
 
@@ -293,7 +315,7 @@ def test_a_model_stored_by_0_4_1_gives_the_maps_that_it_gave_then(tmp_path):
     save_arrays(tmp_path / "weights.safetensors", stored_model.arrays())
     model, _ = load_model(tmp_path)
     cnn, joined = (
-        enhance(*parts, stored_model.IMAGE)[0, ::6, ::7].ravel().tolist()
+        grey_levels(probabilities(stored_model.IMAGE, *parts))[0, ::6, ::7].ravel().tolist()
         for parts in (([model.cnn], None), (model.lstms, model.psvm))
     )
     assert cnn == [255, 251, 254, 253, 252, 247, 255, 255, 255, 255, 255, 255]

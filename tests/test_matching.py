@@ -1,12 +1,8 @@
-import os
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 import reference
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import fvlib
 from fvlib.matching import correlation
@@ -14,8 +10,8 @@ from fvlib.matching.hamming import best_alignment
 from fvlib.matching.sliding import distances_at_thresholds
 
 MATCHERS = [(fvlib.shifted_hamming, reference.equation_17, 1), (fvlib.miura_distance, reference.miura, 2)]
-# Naming a device in full takes the GPU's path.
-DEVICES = ["cpu", "cpu:0", *["cuda"] * torch.cuda.is_available()]
+# Naming any device takes the GPU's path.
+DEVICES = ["", "cpu", *["cuda"] * torch.cuda.is_available()]
 each_matcher = pytest.mark.parametrize(("matcher", "equation", "sides"), MATCHERS)
 
 
@@ -31,8 +27,7 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, dat
     max_shift = data.draw(st.tuples(*(st.integers(0, (size - 1) // sides) for size in shape)))
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 35))
-    with patch.dict(os.environ, FVLIB_DEVICE=device):
-        assert matcher(gallery, probes, max_shift).tolist() == plain(equation, gallery, probes, max_shift)
+    assert matcher(gallery, probes, max_shift, device).tolist() == plain(equation, gallery, probes, max_shift)
 
 
 @each_matcher
@@ -41,10 +36,11 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, dat
     ("shape", "max_shift"), [((39, 146), (20, 60)), ((240, 400), (4, 6)), ((500, 700), (2, 2))]
 )
 def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, max_shift, device, monkeypatch):
-    monkeypatch.setenv("FVLIB_DEVICE", device)
     codes = np.random.default_rng(0).random((3, *shape)) < np.reshape([0.02, 0.5, 0.99], (3, 1, 1))
     max_shift = (max_shift[0] // sides, max_shift[1] // sides)
-    assert matcher(codes, codes[1:], max_shift).tolist() == plain(equation, codes, codes[1:], max_shift)
+    assert matcher(codes, codes[1:], max_shift, device).tolist() == plain(
+        equation, codes, codes[1:], max_shift
+    )
 
 
 @each_matcher
@@ -93,7 +89,7 @@ def test_codes_may_be_0_and_1_or_0_and_255():
 @pytest.mark.parametrize(
     ("gallery", "max_shift", "message"),
     [
-        (np.zeros((8, 8)), (1, 1), "stacks"),
+        (np.zeros(8), (1, 1), "stacks"),
         (np.zeros((1, 8, 9)), (1, 1), "one code size"),
         (np.full((1, 8, 8), 0.5), (1, 1), "binary"),
         *((np.zeros((1, 8, 8)), shift, "max_shift") for shift in [(8, 1), (-1, 1), (1.5, 1), 3]),

@@ -4,9 +4,11 @@ import sys
 import pytest
 
 import fvlib
-from fvlib import stages, tuning
+from fvlib import stages
 from fvlib.learning.model import load_model
-from fvlib.methods import get_method, qin2019
+from fvlib.methods.qin2019 import LEARNED, NAMES_2019
+from fvlib.methods.table import get_method
+from fvlib.replication import tuning
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES
 
@@ -92,7 +94,7 @@ def test_a_faulty_method_is_named(command, scanned, name, message):
 
 def test_baselines_are_tuned_with_equal_budgets_from_their_defaults(scanned):
     rois = stages.regions(stages.Study(fvlib.load_dataset(scanned), Settings()), "validation")
-    assert {len(set(tuning.candidates(b, m))) for b in qin2019.NAMES for m in tuning.RANGES} == {27}
+    assert {len(set(tuning.candidates(b, m))) for b in NAMES_2019 for m in tuning.RANGES} == {27}
     for name in BASELINES:
         codes = [
             stages.encode(c.method(Settings()), rois).codes for c in tuning.candidates(name, "hamming")[::3]
@@ -104,7 +106,7 @@ def test_baselines_are_tuned_with_equal_budgets_from_their_defaults(scanned):
 def test_the_learned_methods_are_tuned_likewise(scanned, run_folder):
     rois = stages.regions(stages.Study(fvlib.load_dataset(scanned), Settings()), "validation").take([0, 1])
     model, _ = load_model(run_folder)
-    for name in qin2019.FITS:
+    for name in LEARNED:
         trials = tuning.candidates(name, "hamming")[::3]
         codes = [stages.encode(trial.method(Settings()), rois, model).codes for trial in trials]
         assert (codes[0] == stages.encode(get_method(name, Settings()), rois, model).codes).all()
@@ -127,6 +129,6 @@ def test_tuning_picks_the_lowest_validation_error(scanned):
 
 def test_the_range_of_shifts_is_held_to_the_methods_own_shape():
     large, small = (fvlib.OwnMethod(print, shape=shape) for shape in ((128, 256), (16, 64)))
-    assert get_method(large, Settings(max_shift=(40, 60))).max_shift == (40, 60)
+    assert get_method(large, Settings(max_shift=(40, 60))).matcher.max_shift == (40, 60)
     with pytest.raises(fvlib.InputError, match="codes of 16 × 64"):
         get_method(small, Settings())

@@ -1,6 +1,6 @@
 import sys
 
-from fvlib.progress import progress
+from fvlib.compute.progress import progress
 
 
 def test_bars_that_run_at_once_share_one_line(capsys, monkeypatch):
@@ -14,7 +14,7 @@ def test_bars_that_run_at_once_share_one_line(capsys, monkeypatch):
 
 
 def test_a_log_gets_whole_lines(capsys, monkeypatch):
-    monkeypatch.setattr("fvlib.progress.LOG_SECONDS", 0)
+    monkeypatch.setattr("fvlib.compute.progress.LOG_SECONDS", 0)
     with progress("work", 2) as bar:
         bar.update()
         bar.update()

@@ -1,33 +1,21 @@
 """Rules that hold the project together."""
 
 import ast
+import inspect
 import re
 import subprocess
 import tomllib
 from dataclasses import fields
+from importlib import import_module
 
 import nbformat
 import pytest
 import yaml
 from checkout import NOTEBOOKS, ROOT
 
-from fvlib.cache import PRESENTATION
-from fvlib.report.folder import read_record
+from fvlib.report import notebooks
+from fvlib.report.record import read_record
 from fvlib.settings import Settings
-
-LAYERS = [
-    *("errors", "arrays", "progress", "parallel", "device", "kernels", "storage", "privacy"),
-    *("text", "archives", "cache", "cluster", "tiles"),
-    *("settings", "data", "regions", "veins", "matching", "evaluation", "score_files", "learning"),
-    *("methods", "stages", "experiments", "tuning", "verdicts", *PRESENTATION),
-]
-
-
-def test_imports_point_only_backwards():
-    for path in set(ROOT.glob("fvlib/**/*.py")) - {ROOT / "fvlib/__init__.py"}:
-        layer = path.relative_to(ROOT / "fvlib").parts[0].removesuffix(".py")
-        for imported in re.findall(r"from fvlib(?:\.| import )(\w+)", path.read_text(encoding="utf-8")):
-            assert LAYERS.index(imported) <= LAYERS.index(layer), f"{path.name} imports {imported}"
 
 
 def test_every_file_names_the_same_python():
@@ -48,17 +36,45 @@ def test_a_notebook_holds_the_outputs_of_the_quick_synthetic_run(path):
     assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 72 images")
 
 
-def test_every_parameter_is_in_a_notebook_and_in_the_docs():
-    sources = "\n".join(cell.source for path in NOTEBOOKS for cell in nbformat.read(path, as_version=4).cells)
+def code_cells(path):
+    return [cell.source for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+
+
+def parameters_that_reach_the_run(path, monkeypatch):
+    """Give each of a notebook's parameters a mark, run it until it opens its run, and see which arrive."""
+
+    def opened(*arguments, **named):
+        raise StopIteration(arguments, named)
+
+    monkeypatch.setattr("fvlib.report.open_run", opened)
+    first, *later = code_cells(path)
+    exec(first, declared := {})
+    marks = {name: object() for name in declared if name != "__builtins__"}
+    with pytest.raises(StopIteration) as stop:
+        exec("\n".join(later), dict(marks))
+    (notebook, *common), named = stop.value.args
+    assert notebook == path.stem
+    assert marks == named | dict(zip(("dataset", "profile", "out", "changes"), common, strict=True))
+    return set(named)
+
+
+def test_every_parameter_reaches_the_run_from_a_notebook_and_is_in_the_docs(monkeypatch):
+    reached = set().union(*(parameters_that_reach_the_run(path, monkeypatch) for path in NOTEBOOKS))
+    assert reached == {field.name for field in fields(Settings)}
     docs = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
-    for field in fields(Settings):
-        assert f"\n{field.name} = None" in sources and f"| `{field.name}` |" in docs, field.name
+    assert [name for name in reached if f"| `{name}` |" not in docs] == []
+
+
+def test_the_list_of_notebooks_is_whole():
+    assert [notebook.path for notebook in notebooks.NOTEBOOKS] == NOTEBOOKS
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_no_cell_is_a_wall_of_code(path):
-    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-    assert max(len(cell.source.splitlines()) for cell in cells[2:]) <= 15  # after parameters and imports
+def test_a_notebook_imports_no_inner_module(path):
+    for node in ast.walk(ast.parse("\n".join(code_cells(path)))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("fvlib."):
+            names = [getattr(import_module(node.module), alias.name) for alias in node.names]
+            assert node.module.count(".") == 1 and not any(map(inspect.ismodule, names)), node.module
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

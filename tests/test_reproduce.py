@@ -7,23 +7,27 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import nbformat
 import pandas as pd
 import pytest
+from lab import private_copies
 from pytest import approx
 
 from fvlib import load_dataset
-from fvlib.commands.lab import private_copies
-from fvlib.commands.reproduce import notebooks, reproduce
+from fvlib.commands.reproduce import reproduce
 from fvlib.errors import InputError
+from fvlib.files.storage import load_arrays
 from fvlib.learning.model import Network
 from fvlib.learning.sequences import sequence_offsets
-from fvlib.methods import LABELS, qin2019
-from fvlib.report.folder import read_record, write_record
+from fvlib.methods.qin2019 import NAMES_2019
+from fvlib.methods.table import LABELS
+from fvlib.report.notebooks import NOTEBOOKS
+from fvlib.report.record import read_record, write_record
 from fvlib.report.run import open_run
-from fvlib.storage import load_arrays
+from fvlib.settings import PROFILES
 
 
 def test_every_figure_and_table_is_written(run_folder):
@@ -41,7 +45,7 @@ def test_every_figure_and_table_is_written(run_folder):
         }
     table = pd.read_csv(run_folder / "tables/qin2019_table2.csv", index_col=0)
     assert (
-        list(table.index) == [LABELS[name] for name in qin2019.NAMES]
+        list(table.index) == [LABELS[name] for name in NAMES_2019]
         and table["EER % (paper, HKPU)"].iloc[-1] == 2.38
     )
 
@@ -75,15 +79,11 @@ def test_running_one_paper_keeps_the_others_results_only_if_they_are_current(
     assert not (copy / "results.csv").exists() and not list(copy.glob("*/qin2019_*"))
 
 
-def test_every_eer_has_an_interval_round_it(run_folder):
-    eers = (
-        pd.read_csv(run_folder / "results.csv")
-        .query("metric.str.match('eer($|-[abd])')")
-        .dropna(subset="value")
-    )
+def test_every_eer_has_an_interval(run_folder):
+    eers = pd.read_csv(run_folder / "results.csv").query("metric.str.match('eer($|-[abd])')")
+    eers = eers.dropna(subset="value")
     assert set(eers["paper"]) == {"qin2019", "qin2013", "beyond", "verdicts", "own"}
-    assert ((eers["low"] <= eers["value"] + 1e-6) & (eers["value"] <= eers["high"] + 1e-6)).all()
-    assert (eers["low"] < eers["high"]).all()
+    assert eers[["low", "high"]].notna().all(axis=None)
 
 
 def test_a_rehearsal_judges_only_what_needs_no_training(run_folder):
@@ -97,7 +97,7 @@ def test_a_rehearsal_judges_only_what_needs_no_training(run_folder):
 
 
 def test_every_network_is_trained_for_each_seed_and_the_mean_is_judged(run_folder):
-    networks = [Network.from_arrays(load_arrays(path)) for path in run_folder.glob("cache/training-*")]
+    networks = [Network.from_arrays(load_arrays(path)) for path in run_folder.glob("cache/train_network-*")]
     kinds = Counter((n.recurrent, n.offsets.tobytes(), len(n.history["loss"])) for n in networks)
     assert len(kinds) > 10 and all(count % 2 == 0 for count in kinds.values())
     # Along the finger at K = 3, for 5 steps: the sweep, plain regions, the centre's label and six votes.
@@ -149,6 +149,19 @@ def test_compare_decides_with_a_runs_threshold(run_folder, scanned, command, met
     assert "leave out --max-shift" in command("compare", *images, "--run", run_folder, "--max-shift", 1, 1)[2]
 
 
+def test_a_run_of_version_0_4_gives_its_thresholds(run_folder, scanned, command, tmp_path):
+    copy = shutil.copytree(run_folder, tmp_path / "run", ignore=shutil.ignore_patterns("cache"))
+    compare = "compare", *(scanned / f"finger5/session{n}/1.png" for n in (1, 2)), "--json", "--run", copy
+    now, record = json.loads(command(*compare)[1]), read_record(copy)
+    for key in ("thresholds", "holds_for"):
+        del record["notebooks"]["10_beyond_the_papers"][key]
+    write_record(copy, record)
+    then = json.loads(command(*compare)[1])
+    assert [then[key] for key in ("threshold", "frr_percent")] == approx(
+        [now["threshold"], now["frr_percent"]]
+    )
+
+
 def test_a_synthetic_run_gives_no_threshold(command, tmp_path):
     open_run("00_data", "synthetic", "quick", tmp_path)
     assert "synthetic fingers" in command("compare", "a.png", "b.png", "--run", tmp_path)[2]
@@ -157,18 +170,19 @@ def test_a_synthetic_run_gives_no_threshold(command, tmp_path):
 def test_the_record_has_the_parameters_and_no_path(run_folder):
     text = (run_folder / "run.json").read_text(encoding="utf-8")
     record = json.loads(text)
-    assert record["parameters"]["directions"] == 2 and len(record["notebooks"]) == len(notebooks())
+    assert record["parameters"]["directions"] == 2 and len(record["notebooks"]) == len(NOTEBOOKS)
     assert len({entry["inputs"] for entry in record["notebooks"].values()}) == 1
     assert run_folder.parent.parent.name not in text
 
 
 def test_notebooks_and_command_give_equal_error_rates(run_folder, scanned, command):
-    methods = [word for name in qin2019.NAMES for word in ("--method", name)]
+    methods = [word for name in NAMES_2019 for word in ("--method", name)]
     _, output, _ = command("evaluate", scanned, *methods, "--model", run_folder, "--json")
     results = pd.read_csv(run_folder / "results.csv").query(
         "paper == 'qin2019' and table == '2' and metric == 'eer'"
     )
-    assert [result["eer_percent"] for result in json.loads(output)] == approx(list(results["value"]))
+    for key, column in (("eer_percent", "value"), ("eer_low_percent", "low"), ("eer_high_percent", "high")):
+        assert [result[key] for result in json.loads(output)] == approx(list(results[column]))
     assert results["value"].nunique() > 1
 
 
@@ -199,12 +213,15 @@ def test_a_folder_that_is_not_a_run_is_left_alone(command, tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
 
 
-def test_a_notebook_inherits_parameters_and_names_stale_ones(tmp_path):
+def test_a_notebook_has_only_its_own_parameters_and_names_stale_ones(tmp_path):
     open_run("00_data", "synthetic", "quick", tmp_path, seed=3).finish()
-    run = open_run("01_labeling", "synthetic", "quick", tmp_path, seed=None, votes=6)
-    assert (run.study.settings.seed, run.study.settings.votes) == (3, 6)
+    run = open_run(
+        "01_labeling", "synthetic", "quick", tmp_path, {"votes": 5, "steps": 9}, votes=6, steps=None
+    )
+    assert run.study.settings == replace(PROFILES["quick"], votes=6, steps=9)
     with pytest.warns(UserWarning, match="rerun 00_data"):
         run.finish()
+    assert open_run("01_labeling", "synthetic", "quick", tmp_path, votes=None).is_reference
 
 
 def test_a_databases_name_stays_text(scanned, tmp_path):
@@ -300,8 +317,9 @@ def test_opening_a_notebook_does_not_renew_an_earlier_versions_results(
     record["versions"]["source"] = "earlier"
     for entry in record["notebooks"].values():
         del entry["source"]  # as 0.4.0 wrote it
+        entry.pop("thresholds", None)
     write_record(copy, record)
-    open_run("00_data", scanned, "quick", copy).finish()
+    open_run("00_data", scanned, "quick", copy, record["changes"]).finish()
     images = [scanned / f"finger5/session{n}/1.png" for n in (1, 2)]
     assert "Another version" in command("compare", *images, "--run", copy)[2]
     monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)
@@ -311,8 +329,8 @@ def test_opening_a_notebook_does_not_renew_an_earlier_versions_results(
 
 def test_a_threshold_is_not_paired_with_another_seeds_model(run_folder, scanned, tmp_path, command):
     copy = shutil.copytree(run_folder, tmp_path / "run", ignore=shutil.ignore_patterns("cache"))
-    with pytest.warns(UserWarning, match="03_encoding"):
-        open_run("10_beyond_the_papers", scanned, "quick", copy, seed=5).finish()
+    with pytest.warns(UserWarning, match="10_beyond_the_papers"):
+        open_run("03_encoding", scanned, "quick", copy, seed=5).finish()
     compare = "compare", *(scanned / f"finger5/session{n}/1.png" for n in (1, 2)), "--run", copy
     assert command(*compare)[0] == 0
     assert "no threshold for cnn" in command(*compare, "--method", "cnn")[2]

@@ -1,5 +1,6 @@
 """No file of the user's is lost, and no finger reaches git or the temporary folder."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -8,8 +9,8 @@ import pytest
 
 from fvlib.commands.reproduce import reproduce
 from fvlib.errors import InputError
-from fvlib.report.folder import read_record
 from fvlib.report.ownership import LEDGER, locked
+from fvlib.report.record import read_record
 from fvlib.report.run import open_run
 
 ROW = [{"method": "cnn", "metric": "eer", "value": 1}]
@@ -59,7 +60,8 @@ def test_a_name_that_fvlib_derives_replaces_only_its_own_scores(scanned, tmp_pat
 
 
 def test_a_rerun_that_fails_leaves_the_earlier_run_whole(earlier, monkeypatch):
-    def fail_halfway(notebook, _, parameters):
+    def fail_halfway(notebook, _, parameters, environment):
+        monkeypatch.setattr(os, "environ", os.environ | environment)
         open_run(notebook.stem, **parameters).table("qin2019_table2", "Half done.", ROW)
         raise InputError("stopped")
 
@@ -152,6 +154,6 @@ def test_git_does_not_offer_to_add_a_plot_of_real_fingers(name, scanned, tmp_pat
 
 def test_no_template_reaches_the_disk_unless_a_cache_is_named(scanned, tmp_path, command, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.setattr("fvlib.cache.save_arrays", lambda path, _: pytest.fail(f"wrote {path}"))
+    monkeypatch.setattr("fvlib.compute.store.save_arrays", lambda path, _: pytest.fail(f"wrote {path}"))
     options = "--method", "cnn", "--profile", "quick"
     assert command("evaluate", scanned, *options)[0] == 0 and not contents(tmp_path)

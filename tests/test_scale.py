@@ -8,17 +8,19 @@ import sysconfig
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fvlib
-from fvlib import cluster, stages, tiles
-from fvlib.cache import caching, digest
-from fvlib.commands.placement import running_on
-from fvlib.methods import get_method
-from fvlib.regions import batch
+from fvlib import stages
+from fvlib.compute import cluster, tiles
+from fvlib.compute.place import Compute
+from fvlib.files.digests import digest
+from fvlib.methods.acquisition import extract_regions
+from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
 PROGRAMS = Path(sysconfig.get_path("scripts"))
@@ -31,18 +33,20 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
-def all_scores(data, name):
-    _, scores = stages.run(stages.Study(data, Settings()), get_method(name, Settings()), "all-pairs", "all")
+def all_scores(data, name, compute=None):
+    _, scores = stages.run(
+        stages.Study(data, Settings(), compute), get_method(name, Settings()), "all-pairs", "all"
+    )
     return np.r_[scores.genuine, scores.impostor].tolist()
 
 
 def shrink_tiles(monkeypatch):
     for name, size in {
-        "tiles.PAIRS": 64,
-        "tiles.GALLERY": 8,
-        "regions.batch.TILE": 5,
-        "veins.sift.IMAGES": 7,
-        "matching.subregion.SIDE": 9,
+        "compute.tiles.PAIRS": 64,
+        "compute.tiles.GALLERY": 8,
+        "compute.tiles.IMAGES": 7,
+        "compute.tiles.SIDE": 9,
+        "methods.acquisition.TILE": 5,
     }.items():
         monkeypatch.setattr(f"fvlib.{name}", size)
 
@@ -51,8 +55,7 @@ def shrink_tiles(monkeypatch):
 def test_no_score_depends_on_tiles_or_threads(scanned, monkeypatch, name):
     whole = all_scores(fvlib.load_dataset(scanned), name)
     shrink_tiles(monkeypatch)
-    monkeypatch.setenv("FVLIB_THREADS", "1")
-    assert all_scores(fvlib.load_dataset(scanned), name) == whole
+    assert all_scores(fvlib.load_dataset(scanned), name, Compute(threads=1)) == whole
 
 
 def test_only_missing_tiles_are_computed(tmp_path):
@@ -60,10 +63,9 @@ def test_only_missing_tiles_are_computed(tmp_path):
         calls.append(values[0])
         return 2 * values
 
-    calls = []
-    with caching(tmp_path):
-        tiles.by_images(doubled, (np.arange(4),), label="", images=2)
-        assert tiles.by_images(doubled, (np.arange(6),), label="", images=2).tolist() == [0, 2, 4, 6, 8, 10]
+    calls, by_twos = [], partial(tiles.by_images, Compute(cache=tmp_path), doubled, label="", images=2)
+    by_twos((np.arange(4),))
+    assert by_twos((np.arange(6),)).tolist() == [0, 2, 4, 6, 8, 10]
     assert calls == [0, 2, 4]
 
 
@@ -87,10 +89,10 @@ def test_a_killed_run_resumes_to_the_same_scores(scanned, tmp_path):
         return {path.name: path.stat().st_mtime_ns for path in tmp_path.glob("killed/fvlib-cache/[a-z]*")}
 
     process = start("killed")
-    wait_until(lambda: any(name.startswith("training") for name in entries()))
+    wait_until(lambda: any(name.startswith("train_network") for name in entries()))
     process.kill()
     assert process.wait() != 0 and not (tmp_path / "killed.csv").exists()
-    finished = {name: at for name, at in entries().items() if not name.startswith("training")}
+    finished = {name: at for name, at in entries().items() if not name.startswith("train_network")}
     assert start("killed").wait() == start("unbroken").wait() == 0
     assert finished and finished.items() <= entries().items()
     assert (tmp_path / "killed.csv").read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
@@ -118,7 +120,7 @@ def dask(tmp_path_factory):
         workers = {
             name: start("worker", address, "--name", name, "--nthreads", "1", "--no-nanny") for name in "ab"
         }
-        with running_on(None, address), cluster.connection() as client:
+        with cluster.connection(address) as client:
             client.wait_for_workers(2, timeout=120)
         cluster._connect.cache_clear()
         yield address, workers
@@ -130,8 +132,7 @@ def test_a_cluster_gives_the_same_scores(dask, scanned, monkeypatch, name):
     local, submit, sent = all_scores(fvlib.load_dataset(scanned), name), cluster.submit, set()
     shrink_tiles(monkeypatch)
     monkeypatch.setattr(cluster, "submit", lambda client, work: sent.add(work.func) or submit(client, work))
-    with running_on(None, dask[0]):
-        assert all_scores(fvlib.load_dataset(scanned), name) == local
+    assert all_scores(fvlib.load_dataset(scanned), name, Compute(scheduler=dask[0])) == local
     assert len(sent) >= 3  # regions, templates and distances
 
 
@@ -145,12 +146,17 @@ def test_a_worker_that_cannot_see_the_images_or_has_other_code_stops_the_run(
     monkeypatch.chdir(tmp_path)
     data = fvlib.load_dataset(shutil.copytree(scanned, tmp_path / "scans"))
     only_here = tuple(replace(sample, source=Path("scans", sample.name)) for sample in data.samples)
-    with running_on(None, dask[0]):
-        with pytest.raises(fvlib.InputError, match="same path"):
-            batch.extract_regions(data, only_here, (39, 146), "traced")
-        monkeypatch.setattr(cluster, "source_digest", lambda: "edited")
-        with pytest.raises(fvlib.InputError, match="another version"):
-            all_scores(data, "gabor")
+    compute = Compute(scheduler=dask[0])
+    with pytest.raises(fvlib.InputError, match="same path"):
+        extract_regions(compute, data, only_here, (39, 146), "traced")
+    monkeypatch.setattr("fvlib.veins.ridges.LEVEL", 12)
+    with pytest.raises(fvlib.InputError, match="another version"):
+        all_scores(data, "elastic-ridges", compute)
+
+
+def test_a_named_device_reaches_the_workers(dask, scanned):
+    with pytest.raises(fvlib.InputError, match="cannot use the device 'cuda:99'"):
+        all_scores(fvlib.load_dataset(scanned), "gabor", Compute(device="cuda:99", scheduler=dask[0]))
 
 
 def test_a_worker_killed_midway_changes_no_score(dask, monkeypatch):
@@ -167,8 +173,7 @@ def test_a_worker_killed_midway_changes_no_score(dask, monkeypatch):
         return sent[-1]
 
     monkeypatch.setattr(cluster, "submit", submit_and_kill)
-    with running_on(None, address):
-        remote = tiles.by_pairs(fvlib.shifted_hamming, codes, codes)
+    remote = tiles.by_pairs(Compute(scheduler=address), fvlib.shifted_hamming, codes, codes)
     assert workers["a"].wait(10) != 0 and len(sent) == 12
     assert digest(remote) == digest(fvlib.shifted_hamming(codes, codes))
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 import reference
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pytest import approx
 
 import fvlib
@@ -52,7 +51,6 @@ def test_local_distances_are_the_papers_equations(data):
 @pytest.mark.parametrize("shape", [(83, 221), (90, 201)])
 def test_at_the_papers_sizes_and_across_tiles(shape, monkeypatch):
     monkeypatch.setattr(subregion, "RUN", 2)
-    monkeypatch.setattr(subregion, "SIDE", 2)
     rng, windows = np.random.default_rng(0), [(50, 110), (30, 50)]
     gallery, probes = (
         random_features(rng, [40, 0], shape, (2, 8)),

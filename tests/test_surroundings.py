@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from fvlib.commands.outputs import save_plot
 
-KERNEL = "from fvlib.kernels import kernel\n\n@kernel()\ndef double(x):\n    return 2 * x\n"
+KERNEL = "from fvlib.compute.kernels import kernel\n\n@kernel()\ndef double(x):\n    return 2 * x\n"
 
 
 @pytest.fixture

@@ -15,14 +15,13 @@ from sklearn.metrics import average_precision_score
 
 import fvlib
 from fvlib import stages
-from fvlib.cache import caching
 from fvlib.commands.reproduce import reproduce
 from fvlib.data.loading import synthetic_dataset
 from fvlib.data.splits import samples_of
 from fvlib.learning.labels import VEIN, draw_examples
 from fvlib.regions import retina
-from fvlib.regions.truth import true_vessels
-from fvlib.report.folder import join_run, read_record
+from fvlib.replication.truth import true_vessels
+from fvlib.report.record import read_record
 from fvlib.settings import Settings
 from fvlib.veins.baselines import BASELINES, detect_unscaled
 
@@ -40,9 +39,8 @@ def notebook(eyes, tmp_path_factory):
         nbformat.read(ROOT / "notebooks/13_true_veins.ipynb", 4).cells,
     )
     short = {"fingers": 8, "directions": 1, "sequence_length": 3, "steps": 40, "validation_pixels": 100}
-    join_run(eyes, "quick", out, short)
-    names = {"dataset": eyes, "profile": "quick", "out": out}
-    with pytest.MonkeyPatch.context() as patch, caching(None):
+    names = {"dataset": eyes, "profile": "quick", "out": out, "changes": short}
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(retina, "RETINA_SHAPE", (SIZE // 2, SIZE // 2))
         for cell in cells:
             if cell.cell_type == "code" and not cell.metadata.get("tags"):

@@ -6,7 +6,7 @@ import json
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -71,11 +71,10 @@ def reproduce(
         zip(words[1::3], words[2::3], strict=True)
     )
 
-    from fvlib.commands.placement import running_on
+    from fvlib.commands.placement import chosen_compute
     from fvlib.commands.reproduce import reproduce, summary
 
-    with running_on(device, scheduler):
-        folder = reproduce(dataset, profile, out, changes, paper)
+    folder = reproduce(dataset, profile, out, changes, paper, chosen_compute(device, scheduler))
     print(summary(folder, as_json))
 
 
@@ -112,16 +111,15 @@ def evaluate(
     """Measure the error rates of methods on a database."""
     from fvlib.commands.choice import choose
     from fvlib.commands.evaluate import Files, evaluate
-    from fvlib.commands.placement import running_on
+    from fvlib.commands.placement import chosen_compute
     from fvlib.commands.summaries import evaluation_summary
     from fvlib.settings import default_profile
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
     changes["pattern"] = pattern
-    with running_on(device, scheduler):
-        choice = choose(
-            method or [], paper, profile or default_profile(dataset == "synthetic"), model, changes
-        )
+    profile = profile or default_profile(dataset == "synthetic")
+    with only_the_result_printed():
+        choice = choose(method or [], paper, profile, model, changes, chosen_compute(device, scheduler))
         results = evaluate(dataset, choice, protocol, fingers, Files(cache, scores, score_format, plot))
     show(results, evaluation_summary, as_json)
 
@@ -150,16 +148,18 @@ def compare(
     """Measure the distance between two images."""
     from fvlib.commands.choice import choose
     from fvlib.commands.compare import compare, comparison_summary
-    from fvlib.commands.placement import running_on
+    from fvlib.commands.placement import chosen_compute
     from fvlib.commands.thresholds import from_run, given_threshold
 
     names = [method] if method else []
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
-    with running_on(device, None):
+    compute = chosen_compute(device)
+    with only_the_result_printed():
         if run is None:
-            choice, limit = choose(names, paper, "paper", model, changes), given_threshold(threshold)
+            choice, limit = choose(names, paper, "paper", model, changes, compute), given_threshold(threshold)
         else:
-            choice, limit = from_run(run, names, paper, changes | {"model": model, "threshold": threshold})
+            given = changes | {"model": model, "threshold": threshold}
+            choice, limit = from_run(run, names, paper, given, compute)
         result = compare(a, b, choice, limit, plot)
     show(result, comparison_summary, as_json)
 
@@ -185,14 +185,13 @@ def identify(
     """List the fingers of a database that are nearest to an image."""
     from fvlib.commands.choice import choose
     from fvlib.commands.compare import identification_summary, identify
-    from fvlib.commands.placement import running_on
+    from fvlib.commands.placement import chosen_compute
     from fvlib.settings import default_profile
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "pattern": pattern}
-    with running_on(device, scheduler):
-        choice = choose(
-            [method] if method else [], paper, default_profile(dataset == "synthetic"), model, changes
-        )
+    names, profile = [method] if method else [], default_profile(dataset == "synthetic")
+    with only_the_result_printed():
+        choice = choose(names, paper, profile, model, changes, chosen_compute(device, scheduler))
         result = identify(probe, dataset, choice, top, cache)
     show(result, identification_summary, as_json)
 
@@ -244,6 +243,11 @@ def fetch(
     from fvlib.commands.fetch import fetch, summary
 
     show(fetch(name, source), summary, as_json)
+
+
+def only_the_result_printed() -> redirect_stdout:
+    """What a user's method prints must not mix with the result."""
+    return redirect_stdout(sys.stderr)
 
 
 def show(result: Any, summary: Callable[[Any], str], as_json: bool) -> None:

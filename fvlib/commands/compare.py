@@ -9,14 +9,16 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
-from fvlib.commands.choice import Choice, command_cache, pipeline
+from fvlib.commands.choice import Choice, command_study, pipeline
 from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.commands.placement import with_cache
+from fvlib.compute.progress import tell
 from fvlib.data.dataset import Dataset, Sample, printable
 from fvlib.data.loading import with_pages_named
 from fvlib.errors import InputError
+from fvlib.methods.acquisition import extract_regions, mostly_vertical
 from fvlib.methods.method import Method
-from fvlib.progress import tell
-from fvlib.regions.batch import Regions, extract_regions, mostly_vertical
+from fvlib.regions.stack import Regions
 
 Encoded = tuple[Regions, stages.Templates]
 
@@ -27,13 +29,13 @@ def compare(
     """`threshold` holds one, and where it is from, or nothing."""
     method, gallery = _ready_method(choice), _dataset_of(a, choice)
     check_plot(plot, [a, b], private=True)
-    first = _single(gallery, choice, mostly_vertical(gallery))
+    first = _single(gallery, choice, mostly_vertical(choice.compute, gallery))
     second = _probe(b, first[0], gallery, choice)
     tell(*choice.notes)
     distance = float(stages.distances(method, first[1], second[1])[0, 0])
     decision = {"match": distance <= threshold["threshold"], **threshold} if threshold else {}
     if plot:
-        from fvlib.report.overlay import plot_comparison  # matplotlib is slow to import
+        from fvlib.plots.overlay import plot_comparison  # matplotlib is slow to import
 
         rois, codes = [first[0], second[0]], [first[1].codes, second[1].codes]
         save_plot(plot_comparison(f"{method.name}: distance {distance:.4g}", method, rois, codes), plot)
@@ -42,13 +44,12 @@ def compare(
 
 def identify(probe: Path, dataset: str, choice: Choice, top: int, cache: Path | None) -> dict[str, Any]:
     """Each finger is as near as its nearest image."""
-    method, study = _ready_method(choice), stages.load_study(dataset, choice.settings)
-    data = study.data
+    method, data = _ready_method(choice), command_study(dataset, choice.settings, choice.compute).data
     _dataset_of(probe, choice).samples[0].read()  # a bad probe must not wait for the whole set
-    with command_cache(cache):
-        rois = extract_regions(data, data.samples, method.shape, choice.settings.roi, method.unrolled)
-        region, template = _probe(probe, rois, data, choice)
-        templates = stages.encode(method, rois, choice.model)
+    compute = with_cache(choice.compute, cache)
+    rois = extract_regions(compute, data, data.samples, method.shape, choice.settings.roi, method.unrolled)
+    region, template = _probe(probe, rois, data, choice)
+    templates = stages.encode(method, rois, choice.model)
     tell(*data.notes, *choice.notes, *(f"Failed: {name}: {why}" for name, why in templates.failures.items()))
     if region.digests[0] in rois.digests:
         tell(f"The probe is in the set, as {rois.samples[rois.digests.index(region.digests[0])].name}.")
@@ -109,13 +110,15 @@ def _probe(image: Path, rois: Regions, gallery: Dataset, choice: Choice) -> Enco
     """An image of the gallery's size comes from its scanner, and is turned as the gallery was."""
     data = replace(_dataset_of(image, choice), cropped=gallery.cropped)
     alike = data.samples[0].read().shape == rois.acquired().samples[0].read().shape
-    return _single(data, choice, mostly_vertical(gallery if alike else data))
+    return _single(data, choice, mostly_vertical(rois.compute, gallery if alike else data))
 
 
 def _single(data: Dataset, choice: Choice, vertical: bool) -> Encoded:
     (method,), roi = choice.methods, choice.settings.roi
     tell(*data.notes)
-    region = extract_regions(data, data.samples, method.shape, roi, method.unrolled, vertical=vertical)
+    region = extract_regions(
+        choice.compute, data, data.samples, method.shape, roi, method.unrolled, vertical=vertical
+    )
     template = stages.encode(method, region, choice.model)
     if template.failures:
         raise InputError(f"{data.name} shows no vein pattern; take the image again")

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from fvlib import stages
-from fvlib.commands.choice import Choice, command_cache
+from fvlib.commands.choice import Choice, command_study
 from fvlib.commands.outputs import check_output, check_plot, save_plot
+from fvlib.commands.placement import with_cache
+from fvlib.compute.progress import tell
 from fvlib.data.dataset import Sample, files_of, fingers_of
 from fvlib.data.loading import dataset_path
 from fvlib.data.splits import samples_of, split_fingers
@@ -19,7 +21,6 @@ from fvlib.evaluation.protocols import check_protocol, default_protocol, enrolme
 from fvlib.evaluation.scores import Scores
 from fvlib.matching.subregion import Features
 from fvlib.methods.method import Method
-from fvlib.progress import tell
 from fvlib.score_files.writing import holds_our_scores, score_format, score_paths, write_scores
 
 
@@ -35,7 +36,7 @@ def evaluate(
     dataset: str, choice: Choice, protocol: str | None, part: str | None, files: Files
 ) -> list[dict[str, Any]]:
     """One result for each method. Notes and failures go to standard error."""
-    study, methods = stages.load_study(dataset, choice.settings), choice.methods
+    study, methods = command_study(dataset, choice.settings, choice.compute), choice.methods
     data, learns, trains = study.data, any(m.fit for m in methods), any(map(choice.trains, methods))
     part = part or ("test" if learns else "all")
     require_choice("--fingers", part, ("all", "test"))
@@ -49,40 +50,41 @@ def evaluate(
     score_files = _score_files(files, methods, inputs, data.samples)
     tell(*data.notes, enrolment_note(protocol, samples), *choice.notes)
 
-    results, estimates, curves = [], {}, {}
-    with command_cache(files.cache, needed=learns):  # methods that learn share their networks through it
-        regions = {
-            kind: stages.regions(study, part, *kind) for kind in {(m.shape, m.unrolled) for m in methods}
-        }
-        first = regions[methods[0].shape, methods[0].unrolled]
-        tell(*first.duplicate_notes)
-        for seen in filter(None, [choice.provenance, stages.provenance(study) if trains else None]):
-            stages.refuse_seen(first, seen)
-        for method in methods:
-            model = choice.given_model(method) or stages.fit(study, method)
-            templates = stages.encode(method, regions[method.shape, method.unrolled], model)
-            tell(*(f"Failed for {method.name}: {name}: {why}" for name, why in templates.failures.items()))
-            scores = stages.score(method, templates, protocol)
-            estimates[method.name] = estimate_eer(scores)
-            results.append(
-                {"method": method.name, "database": data.name, "protocol": protocol, "fingers": part}
-                | field_measures(scores, estimates[method.name])
-                | {"resampled": resampled_unit(scores), "difference": _difference(estimates)}
-                | {"deployed": _deployed(study, method, model, protocol, part, scores)}
-                | _counts(method.name, templates)
-                | choice.describe(method)
-                | {"cropped": data.cropped}
-            )
-            if method.name in score_files:
-                write_scores(scores, *score_files[method.name])
-                tell(*(f"Wrote {path}" for path in score_paths(*score_files[method.name])))
-            if files.plot:
-                from fvlib.report import score_plots  # matplotlib is slow to import
+    # Methods that learn share their networks through the cache.
+    study = replace(study, compute=with_cache(choice.compute, files.cache, needed=learns))
+    kinds = {(method.shape, method.unrolled) for method in methods}
+    regions = {kind: stages.regions(study, part, *kind) for kind in kinds}
+    first = regions[methods[0].shape, methods[0].unrolled]
+    tell(*first.duplicate_notes)
+    for seen in filter(None, [choice.provenance, stages.provenance(study) if trains else None]):
+        stages.refuse_seen(first, seen)
 
-                curves[method.name] = score_plots.score_points(scores)
-            del scores  # which may take gigabytes
+    results, estimates, curves = [], {}, {}
+    for method in methods:
+        model = choice.given_model(method) or stages.fit(study, method)
+        templates = stages.encode(method, regions[method.shape, method.unrolled], model)
+        tell(*(f"Failed for {method.name}: {name}: {why}" for name, why in templates.failures.items()))
+        scores = stages.score(method, templates, protocol)
+        estimates[method.name] = estimate_eer(scores)
+        results.append(
+            {"method": method.name, "database": data.name, "protocol": protocol, "fingers": part}
+            | field_measures(scores, estimates[method.name])
+            | {"resampled": resampled_unit(scores), "difference": _difference(estimates)}
+            | {"deployed": _deployed(study, method, model, protocol, part, scores)}
+            | _counts(method.name, templates)
+            | choice.describe(method)
+            | {"cropped": data.cropped}
+        )
+        if method.name in score_files:
+            write_scores(scores, *score_files[method.name])
+            tell(*(f"Wrote {path}" for path in score_paths(*score_files[method.name])))
+        if files.plot:
+            from fvlib.plots.scores import plot_scores, score_points  # matplotlib is slow to import
+
+            curves[method.name] = score_points(scores)
+        del scores  # which may take gigabytes
     if files.plot:
-        save_plot(score_plots.plot_scores(curves, f"{data.name}, {part} fingers, {protocol}"), files.plot)
+        save_plot(plot_scores(curves, f"{data.name}, {part} fingers, {protocol}"), files.plot)
     return results
 
 

@@ -10,11 +10,11 @@ from urllib.parse import quote
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from fvlib.compute.progress import progress, tell
 from fvlib.data.open_sets import OPEN_SETS
 from fvlib.errors import InputError, require_choice
-from fvlib.privacy import ignore
-from fvlib.progress import progress, tell
-from fvlib.storage import atomic
+from fvlib.files.privacy import ignore
+from fvlib.files.storage import atomic
 
 CONNECTIONS = 8
 TIMEOUT_SECONDS = 30

@@ -8,13 +8,16 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
+from fvlib.commands.choice import command_study
 from fvlib.commands.likeness import doubtful_labels
 from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.commands.placement import chosen_compute
+from fvlib.compute.progress import tell
 from fvlib.data.dataset import files_of
 from fvlib.errors import AcquisitionError
-from fvlib.progress import tell
-from fvlib.regions.batch import Regions, extract_regions, mostly_vertical
-from fvlib.regions.roi import PAPER_SHAPE, find_finger
+from fvlib.methods.acquisition import mostly_vertical
+from fvlib.regions.roi import find_finger
+from fvlib.regions.stack import Regions
 from fvlib.settings import default_profile, make_settings
 
 ON_THE_SHEET = 400
@@ -23,11 +26,12 @@ LISTED = 10  # fingers or doubtful images in the summary
 
 def inspect(dataset: str, plot: Path | None, changes: dict[str, object]) -> dict[str, Any]:
     settings = make_settings(default_profile(dataset == "synthetic"), **changes)
-    study = stages.load_study(dataset, settings)
+    compute = chosen_compute()
+    study = command_study(dataset, settings, compute)
     data = study.data
     check_plot(plot, files_of(data.samples), private=not data.synthetic)
     tell(*data.notes)
-    rois = extract_regions(data, data.samples, PAPER_SHAPE, settings.roi, require_any=False)
+    rois = stages.regions_of(study, data.samples, require_any=False)
     order = np.argsort(rois.certainty, kind="stable").tolist()
     if plot:
         _contact_sheet(study, rois.take(order[:ON_THE_SHEET]), plot)
@@ -96,9 +100,12 @@ def summary(found: dict[str, Any]) -> str:
 
 
 def _contact_sheet(study: stages.Study, rois: Regions, path: Path) -> None:
-    from fvlib.report.contact_sheet import plot_outlines, thumbnail  # matplotlib is slow to import
+    from fvlib.plots.contact_sheet import (
+        plot_outlines,
+        thumbnail,  # matplotlib is slow to import
+    )
 
-    vertical, tiles = mostly_vertical(study.data), []
+    vertical, tiles = mostly_vertical(rois.compute, study.data), []
     for sample, failed, certainty in zip(rois.samples, rois.reasons, rois.certainty, strict=True):
         try:
             image, mask = sample.read(), None if failed else sample.read_mask()

@@ -8,10 +8,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from fvlib import stages
+from fvlib.compute.threads import spans
 from fvlib.data.dataset import Sample
-from fvlib.methods import DEFAULT_METHOD, get_method
-from fvlib.parallel import spans
-from fvlib.regions.batch import extract_regions
+from fvlib.methods.table import DEFAULT_METHOD, get_method
 
 # Distances by the default method. On nupt, fvrt and synthetic fingers, strangers are about 0.8 apart and
 # hardly ever under 0.62, and one finger's images about 0.4.
@@ -22,7 +21,7 @@ MOST_IMAGES, MOST_FINGERS = 24, 1000  # of a finger, and to compare in pairs
 def doubtful_labels(study: stages.Study) -> dict[str, Any]:
     """`unlike_groups` has each such finger's images by group, and `alike_fingers` has pairs of fingers."""
     method, samples = get_method(DEFAULT_METHOD, study.settings), _some_of_each(study.data.samples)
-    rois = extract_regions(study.data, samples, method.shape, study.settings.roi, method.unrolled, False)
+    rois = stages.regions_of(study, samples, method.shape, method.unrolled, require_any=False)
     templates, images = stages.encode(method, rois), defaultdict(list)
     for place in np.flatnonzero(~templates.failed):
         images[samples[place].finger].append(place)

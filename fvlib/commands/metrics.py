@@ -35,7 +35,10 @@ def metrics(
         _check_polarity(scores, are_distances, two_files=impostor is not None)
     ranked = meets_every_finger(scores)
     if plot:
-        from fvlib.report.score_plots import plot_scores, score_points  # matplotlib is slow to import
+        from fvlib.plots.scores import (
+            plot_scores,
+            score_points,  # matplotlib is slow to import
+        )
 
         points = {printable(path.stem): score_points(scores, ranked)}
         save_plot(plot_scores(points, printable(path.name)), plot)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fvlib.compute.progress import tell
 from fvlib.errors import InputError
-from fvlib.privacy import hide_from_git, refuse_tracked
-from fvlib.progress import tell
-from fvlib.storage import atomic
+from fvlib.files.privacy import hide_from_git, refuse_tracked
+from fvlib.files.storage import atomic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ def check_plot(path: Path | None, inputs: Iterable[Path], private: bool = False)
 
 
 def save_plot(figure: Figure, path: Path, dpi: int = 130) -> None:
-    from fvlib.report.theme import spell_out  # matplotlib is slow to import
+    from fvlib.plots.theme import spell_out  # matplotlib is slow to import
 
     spell_out(figure).savefig(picture := io.BytesIO(), dpi=dpi, format=path.suffix[1:].lower())
     with atomic(path.resolve()) as partial:  # which git does not ignore, so it must be brief

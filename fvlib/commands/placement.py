@@ -1,29 +1,31 @@
-"""`--device` and `--scheduler`. They go into the environment, which the notebooks' kernels inherit."""
+"""`--device`, `--scheduler` and `--cache`, as one `Compute`."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from dataclasses import replace
+from pathlib import Path
 
-from fvlib import cluster
-from fvlib.device import matches_on_device, torch_device
+from fvlib.cache import default_compute
+from fvlib.compute import cluster
+from fvlib.compute.device import torch_device
+from fvlib.compute.place import Compute
+from fvlib.files.privacy import ignore
 
 
-@contextmanager
-def running_on(device: str | None, scheduler: str | None) -> Iterator[None]:
-    """Both are tried before any work starts."""
-    chosen = {
-        name: value for name, value in (("FVLIB_DEVICE", device), ("FVLIB_SCHEDULER", scheduler)) if value
-    }
-    before = {name: os.environ[name] for name in chosen if name in os.environ}
-    os.environ.update(chosen)
-    try:
-        if matches_on_device():
-            torch_device()
-        cluster.connection()
-        with redirect_stdout(sys.stderr):  # what a user's method prints must not mix with the result
-            yield
-    finally:
-        for name in chosen:
-            del os.environ[name]
-        os.environ.update(before)
+def chosen_compute(device: str | None = None, scheduler: str | None = None) -> Compute:
+    """The options, else the environment. The device and the scheduler are tried before any work starts."""
+    default = default_compute()
+    compute = Compute(device=device or default.device, scheduler=scheduler or default.scheduler)
+    if compute.matching_device:
+        torch_device(compute.device)
+    cluster.connection(compute.scheduler)
+    return compute
+
+
+def with_cache(compute: Compute, folder: Path | None, needed: bool = False) -> Compute:
+    """Cache in a folder of our own inside the user's, which git ignores: it holds biometric data.
+
+    Unless the user names one, no template reaches the disk.
+    """
+    if folder is None:
+        return replace(compute, cache={} if needed else None)
+    ignore(own := folder / "fvlib-cache")
+    return replace(compute, cache=own)

@@ -2,49 +2,30 @@
 
 import json
 import logging
-import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
+from typing import Any
 
 import papermill
-from ipykernel.kernelspec import write_kernel_spec
+from ipykernel.kernelspec import make_ipkernel_cmd
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
 
-from fvlib.cache import PACKAGE
+from fvlib.compute.place import LOCAL, Compute
+from fvlib.compute.progress import TO_A_LOG, is_watched, tell
 from fvlib.data.dataset import Dataset
 from fvlib.errors import InputError, require_choice
-from fvlib.progress import TO_A_LOG, is_watched, tell
+from fvlib.methods.table import PAPERS
 from fvlib.report.draft import DRAFTING, publish_draft, start_draft
-from fvlib.report.folder import (
-    SKIPPED,
-    dataset_origin,
-    guard,
-    is_another_database,
-    load_for,
-    plan_run,
-    read_record,
-    record_notebook,
-    run_location,
-    still_valid,
-    write_record,
-)
+from fvlib.report.folder import SKIPPED, dataset_origin, guard, plan_run, record_notebook, run_location
+from fvlib.report.notebooks import NOTEBOOKS, Notebook
 from fvlib.report.ownership import disown, locked, note_written
-from fvlib.report.plan import notebook_obstacle
+from fvlib.report.record import is_another_database, read_record, still_valid, write_record
 from fvlib.report.results import read_results
 from fvlib.settings import default_profile
 
-PAPER_NOTEBOOKS = {2019: range(7), 2013: (0, 7, 8, 9)}
 HEADLINE_TABLES = ("qin2019_table2", "qin2013_table1", "beyond_methods", "verdicts_claims", "truth_scores")
-
-
-def notebooks() -> list[Path]:
-    """The wheel's notebooks or, in an editable install, the checkout's."""
-    return sorted(PACKAGE.glob("notebooks/[0-9]*.ipynb")) or sorted(
-        PACKAGE.parent.glob("notebooks/[0-9]*.ipynb")
-    )
 
 
 def reproduce(
@@ -53,19 +34,20 @@ def reproduce(
     out: Path | None,
     changes: Mapping[str, object],
     paper: int | None = None,
+    compute: Compute = LOCAL,
 ) -> Path:
     """Run every notebook, or one paper's, and return the run folder.
 
     Its cache is kept, so a stopped run resumes. Its earlier results stay until this run has finished.
     """
     profile = profile or default_profile(dataset == "synthetic")
-    data, folder = load_for(dataset, changes), run_location(dataset, profile, out, changes)
+    folder = run_location(dataset, profile, out, changes)
+    study, record = plan_run(dataset, profile, changes, compute)
     if paper is not None:
-        require_choice("paper", str(paper), list(map(str, PAPER_NOTEBOOKS)))
-        if data.retinas:
+        require_choice("paper", str(paper), list(map(str, PAPERS)))
+        if study.data.retinas:
             raise InputError("the papers' notebooks need fingers, and these are retinas; leave --paper out")
-    study, record = plan_run(dataset, data, profile, changes)
-    chosen = [path for path in notebooks() if not paper or int(path.stem[:2]) in PAPER_NOTEBOOKS[paper]]
+    chosen = {each.name: each for each in NOTEBOOKS if not paper or paper in each.papers}
     read_record(folder)  # a folder that is no run's must not get a lock
     with locked(folder):
         before = read_record(folder)
@@ -76,33 +58,46 @@ def reproduce(
         guard(folder, record)
         if not before:
             write_record(folder, record)
-        others = still_valid(before, record).items()
-        record["notebooks"] = {name: e for name, e in others if name not in [path.stem for path in chosen]}
+        record["notebooks"] = {
+            name: e for name, e in still_valid(before, record).items() if name not in chosen
+        }
         draft = start_draft(folder, record)
-        with _own_kernel(folder):
-            for notebook in chosen:
-                _run(notebook, study.data, draft, run_parameters(dataset, profile, folder))
-        if set(before.get("notebooks", {})) - {*record["notebooks"], *(path.stem for path in chosen)}:
+        parameters = run_parameters(dataset, profile, folder, record["changes"])
+        for notebook in chosen.values():
+            _run(notebook, study.data, draft, parameters, _kernel_environment(folder, compute))
+        if set(before.get("notebooks", {})) - {*record["notebooks"], *chosen}:
             disown(folder)  # the other paper's results are out of date, and nothing replaces them
         publish_draft(folder)
     return folder
 
 
-def _run(notebook: Path, data: Dataset, draft: Path, parameters: dict[str, str]) -> None:
-    tell(notebook.stem)
-    if obstacle := notebook_obstacle(notebook.stem, data):
-        record_notebook(draft, notebook.stem, 0, {"all of it": obstacle})
+def _run(
+    notebook: Notebook, data: Dataset, draft: Path, parameters: dict[str, Any], environment: dict[str, str]
+) -> None:
+    tell(notebook.name)
+    if obstacle := notebook.obstacle(data):
+        record_notebook(
+            draft, notebook.name, {"seconds": 0, "skipped": {"all of it": obstacle}, "device": "cpu"}
+        )
         return
     (draft / "notebooks").mkdir(exist_ok=True)
+    executed = f"notebooks/{notebook.path.name}"
     try:
-        execute(notebook, draft / "notebooks" / notebook.name, parameters)
+        execute(notebook.path, draft / executed, parameters, environment)
     finally:
-        note_written(draft, [f"notebooks/{notebook.name}"])
+        note_written(draft, [executed])
 
 
-def run_parameters(dataset: str, profile: str, folder: Path) -> dict[str, str]:
-    """What tells a notebook which run it belongs to, wherever its kernel starts."""
-    return {"dataset": dataset_origin(dataset), "profile": profile, "out": str(folder)}
+def _kernel_environment(folder: Path, compute: Compute) -> dict[str, str]:
+    """What holds for this one execution, and so must not be saved among a notebook's parameters."""
+    placed = {"FVLIB_DEVICE": compute.device, "FVLIB_SCHEDULER": compute.scheduler}
+    return placed | {DRAFTING: str(folder), TO_A_LOG: "" if is_watched() else "1"}
+
+
+def run_parameters(dataset: str, profile: str, folder: Path, changes: Mapping[str, object]) -> dict[str, Any]:
+    """All that a notebook's result follows from, wherever its kernel starts."""
+    listed = {name: list(value) if isinstance(value, tuple) else value for name, value in changes.items()}
+    return {"dataset": dataset_origin(dataset), "profile": profile, "out": str(folder), "changes": listed}
 
 
 def summary(folder: Path, as_json: bool) -> str:
@@ -116,14 +111,28 @@ def summary(folder: Path, as_json: bool) -> str:
     return "\n".join([*tables, f"Every figure and table is in {folder}, and on its page index.html"])
 
 
-def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_only: bool = False) -> None:
-    """Write a copy of the notebook with these parameters, and run it unless `prepare_only`."""
+def execute(
+    notebook: Path, executed: Path, parameters: dict[str, Any], environment: dict[str, str] | None = None
+) -> None:
+    """Write a copy of the notebook with these parameters. Given its kernel's `environment`, also run it."""
+
+    class OwnKernel(AsyncKernelManager):
+        """This interpreter, whichever `python3` kernel another environment has registered."""
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            # Jupyter reads a $ in these as the start of a variable.
+            escaped = {name: value.replace("$", "$$") for name, value in (environment or {}).items()}
+            return KernelSpec(argv=make_ipkernel_cmd(extra_arguments=["--log-level=CRITICAL"]), env=escaped)
+
+    logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         papermill.execute_notebook(
             # papermill reads braces in a path as fields to fill.
             *(str(path).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)),
             parameters=parameters,
-            prepare_only=prepare_only,
+            prepare_only=environment is None,
+            kernel_manager_class=OwnKernel,
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,
@@ -133,13 +142,3 @@ def execute(notebook: Path, executed: Path, parameters: dict[str, str], prepare_
         if error.ename in ("InputError", "AcquisitionError", "OSError", "PermissionError"):
             raise InputError(f"{notebook.stem}: {error.evalue}") from None
         raise
-
-
-@contextmanager
-def _own_kernel(folder: Path) -> Iterator[None]:
-    """Put this interpreter ahead of any `python3` kernel that another environment has registered."""
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    told = {DRAFTING: str(folder), TO_A_LOG: "" if is_watched() else "1"}
-    with TemporaryDirectory() as jupyter, patch.dict(os.environ, told, JUPYTER_PATH=jupyter):
-        write_kernel_spec(Path(jupyter, "kernels", "python3"), extra_arguments=["--log-level=CRITICAL"])
-        yield

@@ -6,7 +6,8 @@ from typing import Any
 from tabulate import tabulate
 
 from fvlib.commands.choice import pipeline
-from fvlib.methods.qin2019 import FITS
+from fvlib.evaluation.measures import MEASURES, listed_measures
+from fvlib.methods.qin2019 import LEARNED
 
 Result = dict[str, Any]
 COUNTS = {
@@ -60,10 +61,7 @@ def _rates(result: Result) -> Result:
 
 
 def _others(result: Result) -> Result:
-    frr = {f"FRR % at FAR {far}%": value for far, value in result["frr_percent_at_far_percent"].items()}
-    named = {"rank-1 %": "rank_1_percent", "not acquired %": "failure_to_acquire_percent"}
-    values = frr | {heading: result[key] for heading, key in named.items() if key in result}
-    return {heading: _percent(value) for heading, value in values.items()}
+    return {MEASURES[name]: _percent(value) for name, value in listed_measures(result).items()}
 
 
 def _deployed(found: Result) -> Result:
@@ -87,5 +85,5 @@ def _notes(results: Sequence[Result]) -> Iterator[str]:
     yield _resampling(results[0])
     if any(result["method"] == "region-growth" for result in results):
         yield "region-growth is a reconstruction."
-    if any(result.get("profile") == "quick" and result["method"] in FITS for result in results):
+    if any(result.get("profile") == "quick" and result["method"] in LEARNED for result in results):
         yield "The quick profile's training is a rehearsal; --profile paper trains in full."

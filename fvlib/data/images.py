@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from fvlib.archives import open_file
 from fvlib.arrays import FloatArray, as_grey
 from fvlib.errors import AcquisitionError, InputError
+from fvlib.files.archives import open_file
 
 FORMATS = ("BMP", "GIF", "JPEG", "JPEG2000", "PNG", "PPM", "TIFF", "WEBP")
 PAGED_SUFFIXES = {".gif", ".tif", ".tiff", ".webp"}

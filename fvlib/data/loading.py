@@ -5,14 +5,14 @@ from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
-from fvlib.archives import is_archive
 from fvlib.data.dataset import Dataset, Sample, printable
 from fvlib.data.images import page_count
-from fvlib.data.layouts import load_tree
-from fvlib.data.manifest import load_manifest
+from fvlib.data.labels.layouts import load_tree
+from fvlib.data.labels.manifest import load_manifest
 from fvlib.data.open_sets import OPEN_SETS
 from fvlib.data.synthetic import Capture
 from fvlib.errors import InputError
+from fvlib.files.archives import is_archive
 
 NAMED = 12  # of the pictures that are left out for one reason
 

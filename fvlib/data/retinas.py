@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 
-from fvlib.archives import file_size
 from fvlib.data.dataset import Dataset, Sample, files_of
 from fvlib.errors import InputError
+from fvlib.files.archives import file_size
 
 # By child, in about the fingers' proportions.
 SPLIT = ["train"] * 4 + ["validation"] * 3 + ["test"] * 7

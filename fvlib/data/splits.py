@@ -1,9 +1,11 @@
 """Training, validation and test fingers."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
-from fvlib.data.dataset import Dataset, Sample
+from fvlib.data.dataset import Dataset, Sample, in_order, visits
 from fvlib.errors import InputError, require_choice
 
 PAPER_FINGERS = {"train": 55, "validation": 50, "test": 105}
@@ -42,7 +44,8 @@ def subset(data: Dataset, fingers: int, images: int) -> Dataset:
         seen[sample.finger, sample.session] += 1
         if sample.finger in part_of and (not images or seen[sample.finger, sample.session] <= images):
             kept.append(replace(sample, split=part_of[sample.finger]))
-    return replace(data, samples=tuple(kept))
+    is_assigned = data.assigned_split or not data.samples[0].split
+    return replace(data, samples=tuple(kept), assigned_split=is_assigned)
 
 
 def samples_of(data: Dataset, part: str) -> tuple[Sample, ...]:
@@ -55,3 +58,9 @@ def samples_of(data: Dataset, part: str) -> tuple[Sample, ...]:
             "add fingers (8 fill every split), or assign them in a manifest's split column"
         )
     return tuple(sample for sample in data.samples if sample.finger in fingers)
+
+
+def spread_over_sessions(samples: Sequence[Sample], most: int) -> tuple[Sample, ...]:
+    """At most `most` images of each finger: the first of each session, then the second, and so on."""
+    in_turn = ([s for turn in zip_longest(*each.values()) for s in turn if s] for each in visits(samples))
+    return in_order(sample for images in in_turn for sample in images[:most])

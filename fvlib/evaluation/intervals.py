@@ -17,10 +17,10 @@ import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from fvlib.arrays import FloatArray, IntArray
+from fvlib.compute.kernels import kernel
 from fvlib.data.dataset import Sample
 from fvlib.evaluation.rates import LARGEST, eer
 from fvlib.evaluation.scores import Scores
-from fvlib.kernels import kernel
 
 REPLICATES = 400
 TAIL = 0.025

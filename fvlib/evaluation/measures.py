@@ -1,5 +1,6 @@
 """The measures that the field reports, from one set of scores. Rates are in percent."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,9 @@ from fvlib.evaluation.rates import (
 from fvlib.evaluation.scores import Scores
 
 FAR_PERCENTS = (1, 0.1, 0.01)
+# The measures beside the EER, by their names in `results.csv`, with their headings.
+MEASURES = {f"frr-at-{far:g}": f"FRR % at FAR {far:g}%" for far in FAR_PERCENTS}
+MEASURES |= {"rank-1": "rank-1 %", "failure-to-acquire": "not acquired %"}
 
 
 def error_rates(scores: Scores, estimate: Estimate | None = None) -> dict[str, float]:
@@ -36,11 +40,6 @@ def in_percent(interval: Interval) -> dict[str, float]:
     return {"value": 100 * interval.value, "low": 100 * interval.low, "high": 100 * interval.high}
 
 
-def eer_entry(scores: Scores) -> dict[str, Any]:
-    """The EER and its interval, as the columns of a row of results."""
-    return {"metric": "eer", **in_percent(estimate_eer(scores))}
-
-
 def field_measures(scores: Scores, estimate: Estimate | None = None, ranked: bool = True) -> dict[str, Any]:
     """`error_rates` and the rest. What the scores cannot measure is None."""
     rates = error_rates(scores, estimate)
@@ -56,6 +55,15 @@ def field_measures(scores: Scores, estimate: Estimate | None = None, ranked: boo
         },
         "rank_1_percent": rank_1,
     }
+
+
+def listed_measures(found: Mapping[str, Any]) -> dict[str, float | None]:
+    """Those of `MEASURES` that `field_measures`, and any count of failures, have given."""
+    listed = {f"frr-at-{far}": frr for far, frr in found["frr_percent_at_far_percent"].items()}
+    listed["rank-1"] = found["rank_1_percent"]
+    if "failure_to_acquire_percent" in found:
+        listed["failure-to-acquire"] = found["failure_to_acquire_percent"]
+    return listed
 
 
 def as_deployed(validation: Scores, test: Scores) -> dict[str, float] | None:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
+from fvlib.compute.progress import progress
+from fvlib.compute.threads import spans
 from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, sessions_of, visits
 from fvlib.data.splits import samples_of
 from fvlib.errors import InputError, require_choice
 from fvlib.evaluation.scores import Scores
-from fvlib.parallel import spans
-from fvlib.progress import progress
 
 PROTOCOLS = ("one-session", "two-session", "cross-pairs", "all-pairs")
 ACROSS_SESSIONS = ("two-session", "cross-pairs")
@@ -49,11 +49,6 @@ def protocol_scores(
     gallery, probes, nearest = sets[0], np.sort(np.concatenate(sets[1:])), protocol == "two-session"
     count = len(np.unique(finger[gallery]) if nearest else gallery) * len(probes)
     return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
-
-
-def verdict_protocols(samples: Sequence[Sample]) -> tuple[str, ...]:
-    """The 2019 paper's protocol across sessions and the one with more scores, if the samples allow them."""
-    return ("all-pairs",) if protocol_obstacle("two-session", samples) else ACROSS_SESSIONS
 
 
 def strictest_protocol(samples: Sequence[Sample]) -> str:

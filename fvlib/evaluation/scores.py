@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.compute.threads import spans
 from fvlib.data.dataset import Sample, finger_numbers, shows_any
-from fvlib.parallel import spans
 
 AT_ONCE = 2**22  # scores: temporary arrays stay small however many there are
 
@@ -40,12 +40,15 @@ class Scores:
     def among(self, fingers: Collection[str]) -> Scores:
         """The scores between images of these fingers."""
         chosen = shows_any(self.samples, fingers)
-        same, different = (
-            np.concatenate(
-                [np.zeros(0, bool), *(chosen[p[:, 0]] & chosen[p[:, 1]] for _, p in self.runs(kind))]
-            )
-            for kind in (True, False)
-        )
+
+        def between_chosen(genuine: bool) -> BoolArray:
+            runs = [chosen[pairs[:, 0]] & chosen[pairs[:, 1]] for _, pairs in self.runs(genuine)]
+            return np.concatenate([np.zeros(0, bool), *runs])
+
+        return self.where(between_chosen(genuine=True), between_chosen(genuine=False))
+
+    def where(self, same: BoolArray, different: BoolArray) -> Scores:
+        """The genuine and the impostor scores that these two masks keep."""
         return replace(
             self,
             genuine=self.genuine[same],

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fvlib.arrays import BoolArray, FloatArray
+from fvlib.arrays import FloatArray
+from fvlib.compute.threads import spans
 from fvlib.errors import InputError
 from fvlib.evaluation.rates import eer
-from fvlib.parallel import spans
 
 FUSED = {"sift": "sift", "shape": "difference-curvature", "orientation": "orientation"}  # and their methods
 WEIGHT_STEPS = 20
@@ -49,19 +50,19 @@ class Fusion:
         return sums + self.intercept
 
 
-def fit_sum(distances: FloatArray, genuine: BoolArray, weights: FloatArray | None = None) -> Fusion:
-    """The weighted sum with `weights`, or with those of lowest EER on these scores."""
-    mean, spread, z, same = _standardised(distances, genuine)
-    return Fusion(mean, spread, _best_weights(z[same], z[~same]) if weights is None else np.asarray(weights))
+def fit_sum(genuine: FloatArray, impostor: FloatArray, weights: ArrayLike | None = None) -> Fusion:
+    """The weighted sum with `weights`, or with those of lowest EER on these distances."""
+    mean, spread, same, different = _standardised(genuine, impostor)
+    return Fusion(mean, spread, _best_weights(same, different) if weights is None else np.asarray(weights))
 
 
-def fit_svm(distances: FloatArray, genuine: BoolArray, rng: np.random.Generator) -> Fusion:
-    """The paper's C-SVC, on all genuine scores and at most 20,000 random impostor ones."""
+def fit_svm(genuine: FloatArray, impostor: FloatArray, rng: np.random.Generator) -> Fusion:
+    """The paper's C-SVC, on all genuine distances and at most 20,000 random impostor ones."""
     from sklearn.svm import SVC  # a second to import, and rarely needed
 
-    mean, spread, z, same = _standardised(distances, genuine)
-    chosen = np.r_[np.flatnonzero(same), rng.permutation(np.flatnonzero(~same))[:SVM_IMPOSTORS]]
-    svm = SVC(C=COST, gamma=GAMMA, random_state=0).fit(z[chosen], same[chosen])
+    mean, spread, same, different = _standardised(genuine, impostor)
+    z = np.concatenate([same, different[rng.permutation(len(different))[:SVM_IMPOSTORS]]])
+    svm = SVC(C=COST, gamma=GAMMA, random_state=0).fit(z, np.arange(len(z)) < len(same))
     return Fusion(mean, spread, svm.dual_coef_[0], svm.support_vectors_, svm.intercept_[0])
 
 
@@ -73,14 +74,15 @@ def weight_grid() -> FloatArray:
 
 
 def _standardised(
-    distances: FloatArray, genuine: BoolArray
-) -> tuple[FloatArray, FloatArray, FloatArray, BoolArray]:
-    usable = np.isfinite(distances).all(axis=1)
-    distances, genuine = distances[usable], genuine[usable]
-    if genuine.all() or not genuine.any():
+    genuine: FloatArray, impostor: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """The mean and the spread of all that did not fail, and both kinds' z-scores."""
+    genuine, impostor = (each[np.isfinite(each).all(axis=1)] for each in (genuine, impostor))
+    if not len(genuine) or not len(impostor):
         raise InputError("a fusion needs genuine and impostor scores to train on; add images or fingers")
-    mean, spread = distances.mean(axis=0), np.maximum(distances.std(axis=0), 1e-9)
-    return mean, spread, (distances - mean) / spread, genuine
+    both = np.concatenate([genuine, impostor])
+    mean, spread = both.mean(axis=0), np.maximum(both.std(axis=0), 1e-9)
+    return mean, spread, (genuine - mean) / spread, (impostor - mean) / spread
 
 
 def _best_weights(genuine: FloatArray, impostor: FloatArray) -> FloatArray:

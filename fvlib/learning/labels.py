@@ -6,7 +6,6 @@ import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.errors import InputError
-from fvlib.tiles import by_images
 from fvlib.veins.baselines import BASELINES, detect_unscaled, paper_areas
 
 VEIN, BACKGROUND, UNLABELLED = 1, 0, -1
@@ -39,10 +38,6 @@ def unanimous_labels(share: FloatArray, masks: BoolArray, votes: int = len(BASEL
 
 def label_regions(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
     """Run the baselines and take their vote."""
-    return by_images(_labels, (images, masks), votes, label="labels")
-
-
-def _labels(images: FloatArray, masks: BoolArray, votes: int) -> IntArray:
     codes = [detect_unscaled(images, masks, name)[1] for name in BASELINES]
     return unanimous_labels(np.mean(codes, axis=0), masks, votes)
 

@@ -4,14 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 from safetensors import SafetensorError
-from scipy.special import expit
 
-from fvlib.arrays import Arrays, FloatArray, IntArray
-from fvlib.cache import digest
+from fvlib.arrays import Arrays, IntArray
 from fvlib.errors import InputError
-from fvlib.storage import load_arrays, nest, save_arrays, unnest, write_text
+from fvlib.files.digests import digest
+from fvlib.files.storage import load_arrays, nest, save_arrays, unnest, write_text
+from fvlib.learning.psvm import PSVM
 
 FORMAT_VERSION = 1
 
@@ -38,20 +37,6 @@ class Network:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Network:
         return cls(unnest(arrays, "weights"), arrays["offsets"], unnest(arrays, "history"))
-
-
-@dataclass(frozen=True)
-class PSVM:
-    """A linear SVM, ε = coefficients · v + intercept, with Platt's sigmoid (Qin & Wang 2019, eq. 12)."""
-
-    coefficients: tuple[float, ...]
-    intercept: float
-    w: float
-    gamma: float
-
-    def probability(self, scores: FloatArray) -> FloatArray:
-        """P(vein), from the networks' scores along the first axis."""
-        return expit(-(self.w * (np.tensordot(self.coefficients, scores, 1) + self.intercept) + self.gamma))
 
 
 @dataclass(frozen=True)
@@ -86,9 +71,9 @@ def save_model(folder: Path, model: Model, provenance: Provenance) -> None:
     write_text(folder / "model.json", json.dumps(description, indent=1))
 
 
-def load_model(folder: Path) -> tuple[Model, Provenance]:
+def load_model(folder: str | Path) -> tuple[Model, Provenance]:
     """Read the `models` folder of a run. The run folder itself will do."""
-    folder = folder / "models" if (folder / "models").is_dir() else folder
+    folder = Path(folder, "models") if Path(folder, "models").is_dir() else Path(folder)
     try:
         description = json.loads((folder / "model.json").read_text(encoding="utf-8"))
         if description["format_version"] > FORMAT_VERSION:

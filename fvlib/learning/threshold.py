@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.cache import cached
+from fvlib.compute.threads import thread_map
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.sliding import distances_at_thresholds
-from fvlib.parallel import thread_map
 
 UNSUPERVISED = 127  # round(255 P) > 127 is P > 0.5
 VEIN_SHARE = (0.05, 0.60)  # J grows without limit as codes empty or fill, so only these thresholds compete
@@ -58,7 +57,6 @@ def search_threshold(
     return ThresholdSearch(share, *moments)
 
 
-@cached
 def _moments(
     levels: IntArray, masks: BoolArray, fingers: list[str], max_shift: Shape, wanted: BoolArray
 ) -> FloatArray:
@@ -78,3 +76,8 @@ def _moments(
     means, squares = sum(thread_map(sums, range(len(levels) - 1), "threshold search")) / counts
     moments[:, thresholds] = means, np.maximum(squares - means**2, 0)
     return moments
+
+
+def grey_levels(probability: FloatArray) -> IntArray:
+    """Probability maps as the paper stores them."""
+    return np.rint(255 * probability).astype(np.uint8)

@@ -1,23 +1,23 @@
 """Training the networks: seeded, validated along the way, and resumable."""
 
-from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import Event
+from typing import Protocol
 
 import numpy as np
 import torch
 from torch.nn.functional import nll_loss
 
 from fvlib.arrays import Arrays, FloatArray, IntArray
-from fvlib.cache import cache_path, digest, recall, store
-from fvlib.device import torch_map
+from fvlib.compute.progress import progress
+from fvlib.files.digests import digest
+from fvlib.files.storage import nest, unnest
+from fvlib.learning.fast_network import step_answers
 from fvlib.learning.labels import UNLABELLED, Examples
 from fvlib.learning.model import Network
 from fvlib.learning.networks import VeinNetwork, build, mean_softmax
-from fvlib.learning.sequences import patch_view, sequence_offsets, sequence_pixels
-from fvlib.progress import progress
-from fvlib.storage import nest, unnest
+from fvlib.learning.sequences import patch_view, sequence_pixels
 
 LEARNING_RATE = 0.001
 BATCH = 64
@@ -35,7 +35,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class _Job:
+class Job:
     """All that a network's weights depend on."""
 
     recurrent: bool
@@ -44,54 +44,23 @@ class _Job:
     train: Examples
     validation: Examples
     schedule: Schedule
+    device: str = "cpu"
 
 
-def train_cnn(train: Examples, validation: Examples, schedule: Schedule) -> Network:
-    """The CNN baseline, which classifies the centre of one patch. It always stops early."""
-    own = replace(schedule, every_step=True, stop_early=True)  # with one step, the two losses are the same
-    return _train_all({"CNN": _Job(False, {}, sequence_offsets(0, 1), train, validation, own)})[0]
+class Checkpoint(Protocol):
+    def recall(self) -> Arrays | None: ...
+
+    def store(self, result: Arrays) -> None: ...
 
 
-def train_directions(
-    cnn: Network,
-    sequences: Sequence[IntArray],
-    train: Examples,
-    validation: Examples,
-    schedule: Schedule,
-    recurrent: bool = True,
-) -> tuple[Network, ...]:
-    """One network for each sequence of offsets, side by side.
-
-    Its CNN module starts from the baseline's, and all of it is fine-tuned. Without `recurrent` it has no
-    LSTM, and only averages the CNN's answers along the sequence.
-    """
-    start = {name: value for name, value in cnn.weights.items() if name.startswith("cnn.")}
-    kind = "SCNN-LSTM" if recurrent else "Averaged CNN"
-    return _train_all(
-        {
-            f"{kind} {number}, K={len(offsets)}": _Job(recurrent, start, offsets, train, validation, schedule)
-            for number, offsets in enumerate(sequences, start=1)
-        }
-    )
-
-
-def _train_all(jobs: Mapping[str, _Job]) -> tuple[Network, ...]:
-    """The keys name the progress bars."""
-    abandoned = Event()  # an interrupt reaches only this thread
-    try:
-        return tuple(torch_map(lambda label: _train(jobs[label], label, abandoned), list(jobs)))
-    finally:
-        abandoned.set()
-
-
-def _train(job: _Job, label: str, abandoned: Event) -> Network:
+def train_network(job: Job, checkpoint: Checkpoint, label: str, abandoned: Event) -> Network:
     """Each stretch between validations has its own seed, so a resumed run repeats an unbroken one exactly."""
-    checkpoint, schedule = cache_path("training", job), job.schedule
-    saved = recall(checkpoint)
+    saved, schedule = checkpoint.recall(), job.schedule
     if saved and _finished(unnest(saved, "history"), schedule):
         return Network.from_arrays(saved)
 
-    module = build(job.recurrent, unnest(saved, "latest") if saved else job.start, _seed(job, None))
+    start = unnest(saved, "latest") if saved else job.start
+    module = build(job.recurrent, start, _seed(job, None), job.device)
     optimiser = torch.optim.Adam(module.parameters(), LEARNING_RATE, fused=True)
     patches, validation_patches = patch_view(job.train.images), patch_view(job.validation.images)
     if saved:
@@ -108,7 +77,8 @@ def _train(job: _Job, label: str, abandoned: Event) -> Network:
             for centres in job.train.centres[rng.integers(len(job.train), size=size)]:
                 if abandoned.is_set():
                     raise CancelledError
-                loss = _loss(module(patches, centres, job.offsets, dropout=rng), job.train, centres, job)
+                answers = step_answers(module, patches, centres, job.offsets, dropout=rng)
+                loss = _loss(answers, job.train, centres, job)
                 optimiser.zero_grad()
                 loss.backward()
                 optimiser.step()
@@ -119,11 +89,11 @@ def _train(job: _Job, label: str, abandoned: Event) -> Network:
             if _since_best(history) == 0:
                 best = module.weights()
             resume = nest(latest=module.weights(), optimiser=_optimiser_arrays(optimiser))
-            store(checkpoint, Network(best, job.offsets, history).to_arrays() | resume)
+            checkpoint.store(Network(best, job.offsets, history).to_arrays() | resume)
     return Network(best, job.offsets, history)
 
 
-def _seed(job: _Job, step: int | None) -> int:
+def _seed(job: Job, step: int | None) -> int:
     return int(digest(job.schedule.seed, job.recurrent, job.offsets.tolist(), step)[:15], 16)
 
 
@@ -132,7 +102,7 @@ def _step_labels(examples: Examples, centres: IntArray, offsets: IntArray) -> In
     return examples.maps[sequence_pixels(centres, offsets, examples.maps.shape[1:])].T
 
 
-def _loss(steps: torch.Tensor, examples: Examples, centres: IntArray, job: _Job) -> torch.Tensor:
+def _loss(steps: torch.Tensor, examples: Examples, centres: IntArray, job: Job) -> torch.Tensor:
     if job.schedule.every_step:
         answers, labels = steps.flatten(0, 1), _step_labels(examples, centres, job.offsets).ravel()
     else:
@@ -141,12 +111,12 @@ def _loss(steps: torch.Tensor, examples: Examples, centres: IntArray, job: _Job)
 
 
 def _validated(
-    history: Arrays, losses: list[float], module: VeinNetwork, patches: FloatArray, job: _Job
+    history: Arrays, losses: list[float], module: VeinNetwork, patches: FloatArray, job: Job
 ) -> Arrays:
     """The history, extended by a stretch's losses and a validation."""
     centres = job.validation.centres[:WATCHED]
     with torch.no_grad():
-        steps = module(patches, centres, job.offsets)
+        steps = step_answers(module, patches, centres, job.offsets)
     labels = _step_labels(job.validation, centres, job.offsets)
     right = steps.argmax(-1).cpu().numpy() == labels
     news: dict[str, list[float]] = {

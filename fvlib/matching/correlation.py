@@ -14,11 +14,10 @@ import numpy as np
 import scipy.fft
 from numpy.typing import ArrayLike, NDArray
 
-from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, as_binary
-from fvlib.device import matches_on_device
+from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, as_binary, as_stacks
+from fvlib.compute.kernels import kernel
+from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
-from fvlib.kernels import kernel
-from fvlib.parallel import spans, thread_count, thread_map
 
 TILE_PIXELS = 1_500_000  # of each stack in a tile: bounds the spectra that a thread holds
 SINGLE_PRECISION_PIXELS = 100_000  # up to here, float32 errs by less than 0.1
@@ -27,16 +26,16 @@ PROBES_AT_ONCE = 16  # enough for BLAS to reach its speed, and few enough to sta
 
 def checked_stacks(
     gallery: ArrayLike, probes: ArrayLike, max_shift: Shape, sides: int
-) -> tuple[BoolArray, BoolArray]:
-    """Both stacks as booleans, once it is clear that losing `max_shift` on `sides` sides leaves pixels."""
-    first, second = as_binary(gallery, "gallery"), as_binary(probes, "probes")
+) -> tuple[BoolArray, BoolArray, tuple]:
+    """`as_stacks` of booleans, once it is clear that losing `max_shift` on `sides` sides leaves pixels."""
+    first, second, as_given = as_stacks(as_binary(gallery, "gallery"), as_binary(probes, "probes"), 2)
     if first.ndim != 3 or first.shape[1:] != second.shape[1:]:
         raise InputError(
-            f"gallery and probes must be stacks (codes, rows, columns) of one code size, got {first.shape} "
-            f"and {second.shape}; write code[None] for a single code"
+            "gallery and probes must be codes (rows, columns) or stacks of them, all of one code size; "
+            f"got {first.shape} and {second.shape}"
         )
     check_shift(max_shift, first.shape[1:], sides)
-    return first, second
+    return first, second, as_given
 
 
 def check_shift(max_shift: Shape, shape: Shape, sides: int) -> None:
@@ -53,11 +52,14 @@ def check_shift(max_shift: Shape, shape: Shape, sides: int) -> None:
 
 
 def all_pairs(
-    tile_distances: Callable[[BoolArray, BoolArray], FloatArray], gallery: BoolArray, probes: BoolArray
+    tile_distances: Callable[[BoolArray, BoolArray], FloatArray],
+    gallery: BoolArray,
+    probes: BoolArray,
+    device: str,
 ) -> FloatArray:
     """The (gallery, probes) matrix, computed tile by tile on every core."""
     side = max(1, min(256, TILE_PIXELS // (gallery.shape[1] * gallery.shape[2])))
-    threads = thread_count() if len(gallery) * len(probes) > 64 and not matches_on_device() else 1
+    threads = thread_count() if len(gallery) * len(probes) > 64 and not device else 1
     row_pieces, column_pieces = (threads, 1) if len(gallery) >= len(probes) else (1, threads)
     tiles = [
         (rows, columns)
@@ -72,7 +74,7 @@ def all_pairs(
 
 
 def best_shifts(
-    gallery: NDArray, probes: NDArray, period: Shape, weights: FloatArray
+    gallery: NDArray, probes: NDArray, period: Shape, weights: FloatArray, device: str = ""
 ) -> tuple[IntArray, IntArray]:
     """For each pair, the shift that maximises `weights` × correlation, and the correlation there.
 
@@ -83,16 +85,17 @@ def best_shifts(
     gallery, probes : stacks with values in {−1, 0, 1}
     period : size to pad both to, large enough that no wanted shift wraps round
     weights : (2·max_dy + 1, 2·max_dx + 1), with no shift at the centre
+    device : torch's, to do the work in place of this file's kernels
 
     Returns
     -------
     Flat indices into `weights` (the first, on a tie) and correlations, both (gallery, probes).
     """
     dtype = np.float32 if period[0] * period[1] <= SINGLE_PRECISION_PIXELS else np.float64
-    if matches_on_device():
-        from fvlib.matching import on_device  # which imports torch
+    if device:
+        from fvlib.matching.on_device import device_shifts  # which imports torch
 
-        return on_device.best_shifts(gallery.astype(dtype), probes.astype(dtype), period, weights)
+        return device_shifts(gallery.astype(dtype), probes.astype(dtype), period, weights, device)
     along_y = _inverse_basis(period[0], weights.shape[0] // 2, dtype).transpose(0, 2, 1).copy()
     along_x = _inverse_basis(period[1], weights.shape[1] // 2, dtype)
     first, second = (_spectra(stack.astype(dtype), period) for stack in (gallery, probes))

@@ -8,15 +8,16 @@ distance does not depend on what else is in the stacks.
 """
 
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
 
-from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.arrays import FloatArray, IntArray, Shape, as_stacks
+from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
 from fvlib.matching.correlation import check_shift
-from fvlib.parallel import spans, thread_count, thread_map
 from fvlib.veins.ridges import LEVEL
 
 ELASTIC_SHIFT = (16, 42)  # pixels of the region; a step of the template is two
@@ -37,9 +38,24 @@ RIGID = Stiffness((99, 99), (99, 99))
 
 
 def elastic_distances(
-    gallery: IntArray, probes: IntArray, max_shift: Shape = ELASTIC_SHIFT, stiffness: Stiffness = SUPPLE
+    gallery: ArrayLike, probes: ArrayLike, max_shift: Shape = ELASTIC_SHIFT, stiffness: Stiffness = SUPPLE
 ) -> FloatArray:
-    """One minus the best correlation, as (gallery, probes): about 0 for one image, and 0.8 for strangers."""
+    """One minus the best correlation of two templates, as one of them bends.
+
+    Parameters
+    ----------
+    gallery, probes : from `elastic_templates` or `ridge_templates`. A lone template has no axis in the result
+    max_shift : the largest shift in rows and in columns of the region, either way
+
+    Returns
+    -------
+    Distances of shape (gallery, probes): about 0 for one image, and 0.8 for strangers.
+    """
+    first, second, as_given = as_stacks(np.asarray(gallery), np.asarray(probes), 3)
+    return _distances(first, second, max_shift, stiffness)[as_given]
+
+
+def _distances(gallery: IntArray, probes: IntArray, max_shift: Shape, stiffness: Stiffness) -> FloatArray:
     steps = _checked_steps(gallery, probes, max_shift)
     perfect = LEVEL**2 * int(np.prod(gallery.shape[1:]))
     distances = np.empty((len(gallery), len(probes)))
@@ -50,10 +66,9 @@ def elastic_distances(
             totals = _totals(_correlations(blocks, probes[p], steps), stiffness, perfect)
             distances[tile[0], p] = 1 - totals[-1].max(axis=(0, 1)).astype(float) / perfect
 
+    rows = spans(len(gallery), GALLERY_AT_ONCE)
     columns = spans(len(probes), PROBES_A_TILE, thread_count())
-    list(
-        thread_map(match, [(r, c) for r in spans(len(gallery), GALLERY_AT_ONCE) for c in columns], "matching")
-    )
+    list(thread_map(match, list(product(rows, columns)), "matching"))
     return distances
 
 
@@ -129,6 +144,6 @@ def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Sha
         and gallery.dtype == probes.dtype == np.int8
     )
     if not alike or gallery.shape[1] % BLOCKS or gallery.shape[2] % STRIPS:
-        raise InputError("gallery and probes must be stacks from ridge_templates, of regions of 48 × 112")
+        raise InputError("gallery and probes must be from ridge_templates, of regions of 48 × 112")
     check_shift(max_shift, (2 * gallery.shape[1], 2 * gallery.shape[2]), sides=1)
     return max_shift[0] // 2, max_shift[1] // 2

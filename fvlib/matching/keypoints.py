@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Stacked
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 from fvlib.veins.sift import Keypoints
 
 KEPT = 20

@@ -1,18 +1,27 @@
 """`correlation.best_shifts` in torch, for a GPU. Rounding makes the correlations exact there too."""
 
+import threading
+
 import torch
 from numpy.typing import NDArray
 
 from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.device import torch_device
+from fvlib.compute.device import torch_device
 
 VALUES_AT_ONCE = 2**25
+_one_at_a_time = threading.Lock()  # or each thread would take that much of the device's memory
 
 
-def best_shifts(
-    gallery: NDArray, probes: NDArray, period: Shape, weights: FloatArray
+def device_shifts(
+    gallery: NDArray, probes: NDArray, period: Shape, weights: FloatArray, device: str
 ) -> tuple[IntArray, IntArray]:
-    device = torch_device()
+    with _one_at_a_time:
+        return _best_shifts(gallery, probes, period, weights, torch_device(device))
+
+
+def _best_shifts(
+    gallery: NDArray, probes: NDArray, period: Shape, weights: FloatArray, device: torch.device
+) -> tuple[IntArray, IntArray]:
     first, second = (
         torch.fft.rfft2(torch.tensor(stack, device=device), period) for stack in (gallery, probes)
     )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 
 PROBES_AT_ONCE = 32
 BATCH = 120  # copies of −1, 0 or 1 whose sum fits in a byte

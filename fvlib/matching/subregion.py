@@ -2,23 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray, Shape, Stacked
+from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.keypoints import pair_keypoints
 from fvlib.matching.windows import pack, window_distances
-from fvlib.parallel import spans, thread_count, thread_map
-from fvlib.tiles import tile_map
 from fvlib.veins.sift import Keypoints
 
 # The probe's windows. The gallery's are larger by the shift on every side.
 SHAPE_WINDOW, ORIENTATION_WINDOW, WINDOW_SHIFT = (50, 110), (30, 50), (5, 5)
 GLOBAL_SHIFT = (10, 20)
-SIDE = 512  # galleries and probes in a tile
 RUN = 2000  # pairs that a thread takes at a time
 
 
@@ -48,17 +45,6 @@ def local_distances(
     global_shift : for pairs with no keypoints, or no window inside the codes, which are matched globally
     """
     _check(gallery.codes, probes.codes, pairs)
-    return _by_listed_pairs(_local_tile, gallery, probes, pairs, tuple(windows), max_shift, global_shift)
-
-
-def _local_tile(
-    gallery: Features,
-    probes: Features,
-    pairs: IntArray,
-    windows: Sequence[Shape],
-    max_shift: Shape,
-    global_shift: Shape,
-) -> FloatArray:
     shape = gallery.codes.shape[2:]
     packed = [_packed(gallery.codes[:, k], probes.codes[:, k]) for k in range(len(windows))]
 
@@ -81,10 +67,6 @@ def global_distances(
 ) -> FloatArray:
     """Eq. 13 on whole codes: the probe, trimmed by `max_shift` on every side, slides inside the gallery."""
     _check(gallery, probes, pairs)
-    return _by_listed_pairs(_global_tile, gallery, probes, pairs, max_shift)
-
-
-def _global_tile(gallery: IntArray, probes: IntArray, pairs: IntArray, max_shift: Shape) -> FloatArray:
     codes = _packed(gallery, probes)
     return _on_cores(lambda tile: _global(codes, gallery.shape[1:], tile, max_shift), pairs)
 
@@ -105,24 +87,6 @@ def _global(codes: tuple[IntArray, IntArray], shape: Shape, pairs: IntArray, max
 def _packed(gallery: IntArray, probes: IntArray) -> tuple[IntArray, IntArray]:
     planes = 1 if max(gallery.max(initial=0), probes.max(initial=0)) <= 1 else 3
     return pack(gallery.astype(np.uint8), planes), pack(probes.astype(np.uint8), planes)
-
-
-def _by_listed_pairs(
-    function: Callable[..., FloatArray], gallery: Any, probes: Any, pairs: IntArray, *arguments: object
-) -> FloatArray:
-    """In tiles that each hold the pairs of a few galleries and a few probes, and only those images."""
-    block = pairs[:, 0] // SIDE * len(probes) + pairs[:, 1] // SIDE
-    order = np.argsort(block, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(block[order])) + 1)
-
-    def tile(group: IntArray) -> tuple:
-        (rows, first), (columns, second) = (np.unique(side, return_inverse=True) for side in pairs[group].T)
-        return gallery[rows], probes[columns], np.stack([first, second], axis=1), *arguments
-
-    results = np.concatenate(list(tile_map(function, map(tile, groups), len(groups), "matching")))
-    distances = np.empty_like(results)
-    distances[order] = results
-    return distances
 
 
 def _on_cores(match: Callable[[IntArray], FloatArray], pairs: IntArray) -> FloatArray:

@@ -11,7 +11,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 
 LEAST_COVER = 0.25  # of the probe's window, which must lie inside both images for a shift to count
 
@@ -95,7 +95,7 @@ def _least_share(
     return least
 
 
-@numba.njit(inline="always")
+@kernel(inline="always")
 def _overlap(a_start: int, b_start: int, length: int, size: int) -> tuple[int, int]:
     """The part of range(length) that lies inside range(size) from both starts."""
     first = max(0, -a_start, -b_start)
@@ -103,7 +103,7 @@ def _overlap(a_start: int, b_start: int, length: int, size: int) -> tuple[int, i
 
 
 # Indices below are unsigned, which spares numba's check for negative ones and lets the loops vectorise.
-@numba.njit(inline="always")
+@kernel(inline="always")
 def _cut(code: IntArray, top: int, height: int, left: int, right: int, cut: IntArray) -> None:
     """Bring `height` rows from `top` down into one word a column."""
     word, bit = np.uint64(top // 64), np.uint64(top % 64)
@@ -114,7 +114,15 @@ def _cut(code: IntArray, top: int, height: int, left: int, right: int, cut: IntA
             cut[plane, x] = (code[plane, word, x] >> bit | below) & keep
 
 
-@numba.njit(inline="always")
+def _bit_count(_: Any, word: Any) -> Any:
+    """The number of set bits. LLVM picks the processor's own instruction, on Arm too."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+_ones: Any = intrinsic(_bit_count)
+
+
+@kernel(inline="always")
 def _count(a: IntArray, a_left: int, b: IntArray, b_left: int, width: int) -> int:
     total, i, j = 0, np.uint64(a_left), np.uint64(b_left)
     if len(a) == 1:
@@ -124,11 +132,3 @@ def _count(a: IntArray, a_left: int, b: IntArray, b_left: int, width: int) -> in
         for x in range(np.uint64(width)):
             total += _ones(a[0, i + x] ^ b[0, j + x] | a[1, i + x] ^ b[1, j + x] | a[2, i + x] ^ b[2, j + x])
     return total
-
-
-def _bit_count(_: Any, word: Any) -> Any:
-    """The number of set bits. LLVM picks the processor's own instruction, on Arm too."""
-    return numba.int64(numba.uint64), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
-_ones: Any = intrinsic(_bit_count)

@@ -1,53 +1,5 @@
-"""The table of methods: for each, how a region becomes a template, and how templates are compared."""
+"""The methods: for each, how a region becomes a template, and how templates are compared."""
 
-from fvlib.errors import InputError, require_choice
-from fvlib.methods import elastic_ridges, own, qin2013, qin2019
-from fvlib.methods.method import Method
-from fvlib.settings import Settings
+import lazy_loader
 
-PAPERS = {2019: qin2019, 2013: qin2013}
-OTHERS = {elastic_ridges.NAME: elastic_ridges.method}  # of neither paper
-LABELS = {
-    "repeated-line-tracking": "Repeated line tracking",
-    "maximum-curvature": "Maximum curvature",
-    "region-growth": "Region growth (reconstruction)",
-    "wide-line": "Wide line detector",
-    "gabor": "Gabor filters",
-    "mean-curvature": "Mean curvature",
-    "difference-curvature": "Difference curvature",
-    "cnn": "CNN",
-    "scnn-lstm-unsupervised": "SCNN-LSTM, unsupervised",
-    "scnn-lstm": "SCNN-LSTM, supervised",
-    "sift": "SIFT",
-    "orientation": "Orientation code",
-    "fusion-sum": "Weighted sum",
-    "fusion-svm": "SVM fusion",
-    elastic_ridges.NAME: "Elastic ridges",
-}
-# The lowest errors on the tuning fingers, of the methods that need no training and of the binary codes.
-DEFAULT_METHOD, DEFAULT_CODE = elastic_ridges.NAME, "wide-line"
-
-
-def get_method(name: str | own.OwnMethod | Method, settings: Settings, paper: int | None = None) -> Method:
-    """One of `LABELS` or a user's own, with the matcher and the training that `settings` ask for.
-
-    A name that both papers use means the 2019 pipeline, unless `paper` is 2013.
-    """
-    if isinstance(name, str) and ":" in name:
-        name = own.imported(name)
-    if isinstance(name, Method):
-        return name
-    if isinstance(name, own.OwnMethod):
-        return own.method(name, settings)
-    year = paper_of(name, paper)
-    return PAPERS[year].method(name, settings) if year else OTHERS[name](settings)
-
-
-def paper_of(name: str, preferred: int | None = None) -> int | None:
-    """The year of the paper whose pipeline a name stands for, or None for the project's or a user's own."""
-    if ":" not in name:
-        require_choice("method", name, LABELS)
-    if preferred not in (None, *PAPERS):
-        raise InputError(f"unknown paper {preferred}; choose from 2019, 2013")
-    papers = [year for year, module in PAPERS.items() if name in module.NAMES]
-    return preferred if preferred in papers else next(iter(papers), None)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

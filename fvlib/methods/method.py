@@ -1,44 +1,42 @@
 """What a method is."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, Shape
+from fvlib.compute.place import Compute
 from fvlib.matching.subregion import Features
-from fvlib.regions.batch import Regions
+from fvlib.methods.matchers import Codes, Matcher
 from fvlib.regions.roi import PAPER_SHAPE
-
-Codes = Any  # one template for each image: an array, or a `Stacked`
+from fvlib.regions.stack import Regions
 
 
 def has_pattern(codes: Codes, masks: BoolArray) -> BoolArray:
     """Whether each image's codes vary over its finger. Two constant codes would match perfectly."""
     layers = codes.codes if isinstance(codes, Features) else codes[:, None]
-    return np.array(
-        [
-            m.any() and np.ptp(each[:, m].astype(int), axis=1).all()
-            for each, m in zip(layers, masks, strict=True)
-        ]
+    varies = (
+        mask.any() and np.ptp(each[:, mask].astype(int), axis=1).all()
+        for each, mask in zip(layers, masks, strict=True)
     )
+    return np.fromiter(varies, bool)
 
 
 @dataclass(frozen=True)
 class Method:
     """How regions of `shape` become templates, and how two stacks of those give (gallery, probes) distances.
 
-    `fit` takes training and validation regions, and its model goes to `encode`. `matcher` and `max_shift`
-    only describe `distance`, for reports.
+    `fit` takes training and validation regions, and its model goes to `encode`. `matcher` describes
+    `distance`, for results and pictures.
     """
 
     name: str
     encode: Callable[[Regions, Any], Codes]
-    distance: Callable[[Codes, Codes], FloatArray]
+    distance: Callable[[Codes, Codes, Compute], FloatArray]
     fit: Callable[[Regions, Regions], Any] | None = None
     shape: Shape = PAPER_SHAPE
-    matcher: str = ""
-    max_shift: tuple[int, ...] = ()
+    matcher: Matcher = field(default_factory=lambda: Matcher("own"))
     usable: Callable[[Codes, BoolArray], BoolArray] = has_pattern
     unrolled: bool = False  # whether it takes unrolled regions

@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, Shape, as_binary
+from fvlib.compute.place import Compute
+from fvlib.compute.progress import progress
 from fvlib.errors import InputError
-from fvlib.methods.matchers import choose_matcher
-from fvlib.methods.method import Codes, Method
-from fvlib.progress import progress
-from fvlib.regions.batch import Regions
+from fvlib.methods.matchers import Codes, choose_matcher
+from fvlib.methods.method import Method
 from fvlib.regions.roi import PAPER_SHAPE
+from fvlib.regions.stack import Regions
 from fvlib.settings import Settings
 
 
@@ -42,7 +43,7 @@ class OwnMethod:
     name: str = ""
 
 
-def method(own: OwnMethod, settings: Settings) -> Method:
+def own_method(own: OwnMethod, settings: Settings) -> Method:
     name = own.name or getattr(own.extract, "__name__", "own method")
 
     def encode(regions: Regions, model: Any) -> Codes:
@@ -54,23 +55,22 @@ def method(own: OwnMethod, settings: Settings) -> Method:
         return Method(
             name,
             lambda rois, model: matcher.templates(_codes(encode(rois, model), rois, what), rois),
-            matcher.code_distances,
+            matcher.distances,
             own.fit,
             own.shape,
-            matcher.name,
-            matcher.max_shift,
+            matcher,
         )
 
-    def distance(gallery: Codes, probes: Codes) -> FloatArray:
+    def distance(gallery: Codes, probes: Codes, _: Compute) -> FloatArray:
         distances, expected = _array(measure(gallery, probes)), (len(gallery), len(probes))
         if distances.shape != expected:
             raise InputError(f"{name}'s distance has shape {distances.shape}; return (gallery, probes)")
         return distances.astype(np.float64)
 
-    return Method(name, encode, distance, own.fit, own.shape, matcher="own", usable=_is_informative)
+    return Method(name, encode, distance, own.fit, own.shape, usable=_is_informative)
 
 
-def imported(reference: str) -> OwnMethod | Method:
+def imported_method(reference: str) -> OwnMethod | Method:
     """`module:object` or `file.py:object`: an `OwnMethod`, a `Method`, or a bare extractor."""
     source, _, attribute = reference.rpartition(":")
     if not source.endswith(".py") and not all(part.isidentifier() for part in source.split(".")):

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, median
+from fvlib.compute.kernels import kernel
 from fvlib.errors import AcquisitionError
-from fvlib.kernels import kernel
 from fvlib.regions.outline import Outline
 from fvlib.regions.resize import resize
 

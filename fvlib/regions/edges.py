@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 
 GRID = 128  # edges are traced on a square of this size, whatever the image's
 PAST_MIDDLE = 20  # rows by which an edge may lie beyond the middle one

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray
-from fvlib.cache import digest
+from fvlib.compute.threads import thread_map
 from fvlib.data.dataset import Sample
 from fvlib.data.images import read_image
-from fvlib.parallel import thread_map
-from fvlib.regions.batch import Regions
+from fvlib.files.digests import digest
 from fvlib.regions.resize import resize
+from fvlib.regions.stack import Regions
 
 RETINA_SHAPE = (480, 500)  # half of CHASE_DB1's size: its widest vessels then just fit a patch
 RIM = 3  # pixels of the field of view's edge, which is blurred into the black surround

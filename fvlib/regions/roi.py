@@ -1,13 +1,16 @@
 """Turning, aligning and cropping a finger to its region of interest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fvlib.arrays import BoolArray, FloatArray, Shape, as_binary, as_grey
+from fvlib.data.images import read_image
 from fvlib.errors import AcquisitionError, InputError, require_choice
 from fvlib.regions.align import align
 from fvlib.regions.kumar_zhou import kumar_zhou_outline
@@ -45,6 +48,25 @@ class Region:
     image: FloatArray
     mask: BoolArray
     certainty: float = 1
+    unrolled: bool = False
+
+
+def images_and_masks(
+    regions: ArrayLike | Region | Sequence[Region], masks: ArrayLike | None, unrolled: bool | None = None
+) -> tuple[FloatArray, BoolArray]:
+    """Like arrays, for one region or a stack. A `Region` brings its mask, and must be as `unrolled` says."""
+    given: Any = [regions] if isinstance(regions, Region) else regions
+    if isinstance(given, list | tuple) and given and all(isinstance(each, Region) for each in given):
+        if unrolled is not None and any(each.unrolled != unrolled for each in given):
+            raise InputError(f"these regions are of the wrong kind; give extract_roi unrolled={unrolled}")
+        which = 0 if isinstance(regions, Region) else slice(None)
+        masks = [each.mask for each in given][which] if masks is None else masks
+        given = [each.image for each in given][which]
+    grey = as_grey(given, stack=True)
+    finger = np.ones(grey.shape, bool) if masks is None else as_binary(masks, "mask")
+    if finger.shape not in (grey.shape, grey.shape[-2:]):
+        raise InputError(f"the mask is {finger.shape} and the images {grey.shape}; make them equal")
+    return grey, np.broadcast_to(finger, grey.shape)
 
 
 def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
@@ -56,15 +78,17 @@ def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
     return bool(INNER @ across @ INNER * image.shape[0] > INNER @ down @ INNER * image.shape[1])
 
 
-def find_finger(image: ArrayLike, roi: str = "traced", vertical: bool | None = None) -> BoolArray:
+def find_finger(
+    image: ArrayLike | str | Path, roi: str = "traced", vertical: bool | None = None
+) -> BoolArray:
     """The finger's mask, in the image's shape. The parameters are those of `extract_roi`."""
     require_choice("roi", roi, ROIS)
-    grey, turns = _horizontal(as_grey(image), vertical)
+    grey, turns = _horizontal(_grey(image), vertical)
     return np.ascontiguousarray(np.rot90(ROIS[roi].outline(grey).mask(len(grey)), -turns))
 
 
 def extract_roi(
-    image: ArrayLike,
+    image: ArrayLike | str | Path,
     shape: Shape = PAPER_SHAPE,
     roi: str = "traced",
     *,
@@ -77,7 +101,7 @@ def extract_roi(
 
     Parameters
     ----------
-    image : 2-D grey image
+    image : a 2-D grey image, or its file
     shape : rows and columns of the result
     roi : "traced" also trims the glowing edges and evens light and contrast; "traced-plain" does not,
         and nor does "kumar-zhou", the outline that Qin & Wang 2019 cite
@@ -94,7 +118,7 @@ def extract_roi(
     require_choice("roi", roi, ROIS)
     if np.shape(shape) != (2,) or min(shape) < 5:
         raise InputError(f"shape must be (rows, columns), each at least 5, got {shape}")
-    recipe, grey = ROIS[roi], as_grey(image)
+    recipe, grey = ROIS[roi], _grey(image)
     if mask is not None and np.shape(mask) != grey.shape:
         raise AcquisitionError(f"the mask is {np.shape(mask)} and the image {grey.shape}; make them equal")
     grey, turns = _horizontal(grey, vertical, cropped)
@@ -113,7 +137,7 @@ def extract_roi(
         raise AcquisitionError("the image shows only noise")
     if recipe.even_light and not unrolled:
         region = even_contrast(even_light(region))
-    return Region(region, inside, certainty)
+    return Region(region, inside, certainty, unrolled)
 
 
 def marks_in_region(
@@ -125,6 +149,10 @@ def marks_in_region(
     if cropped:
         return resize(cover, PAPER_SHAPE) > 0.5
     return align(cover, recipe.outline(grey), recipe.margin, PAPER_SHAPE)[0] > 0.5
+
+
+def _grey(image: ArrayLike | str | Path) -> FloatArray:
+    return read_image(image) if isinstance(image, str | Path) else as_grey(image)
 
 
 def _horizontal(grey: FloatArray, vertical: bool | None, cropped: bool = False) -> tuple[FloatArray, int]:

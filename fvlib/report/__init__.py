@@ -1,1 +1,5 @@
-"""Run folders, figures and tables."""
+"""The run folder: its record, its tables and its page."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fvlib.evaluation.measures import in_percent
+from fvlib.plots.names import METRICS
+from fvlib.replication.verdicts import Claim
 from fvlib.report.rows import Row
-from fvlib.report.tables import INTERVAL, METRICS, interval_text
-from fvlib.verdicts import Claim
+from fvlib.report.tables import INTERVAL, interval_text
 
 CHANGES = "but the verdict is"
 

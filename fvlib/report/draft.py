@@ -5,11 +5,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from fvlib.privacy import ignore
-from fvlib.report.folder import read_record, renew_page, write_record
-from fvlib.report.ownership import GROUPS, LEDGER, LOCK, MODEL_FILES, PLACES, replacing, written
-from fvlib.report.results import read_results
-from fvlib.report.spreadsheet import write_csv
+from fvlib.files.privacy import ignore
+from fvlib.report.folder import renew_page
+from fvlib.report.notebooks import NOTEBOOKS
+from fvlib.report.ownership import LEDGER, LOCK, MODEL_FILES, PLACES, replacing, written
+from fvlib.report.record import read_record, write_record
+from fvlib.report.results import read_results, write_csv
 
 DRAFT = "unfinished"
 DRAFTING = "FVLIB_DRAFTING"  # names the run folder whose lock a notebook's parent process holds
@@ -25,9 +26,12 @@ def start_draft(folder: Path, record: dict[str, Any]) -> Path:
     _discard(draft)
     ignore(draft)
     write_record(draft, record)
-    groups = [group for group, notebook in GROUPS.items() if notebook in done]
+    finished = [notebook for notebook in NOTEBOOKS if notebook.name in done]
+    # One paper's run has the first notebook too, which says nothing of the other paper's results.
+    groups = sorted({notebook.group for notebook in finished if len(notebook.papers) < 2})
     starts = [f"{place}/{group}_" for place in PLACES for group in groups]
-    starts += [f"notebooks/{notebook}." for notebook in done] + [*MODEL_FILES] * ("03_encoding" in done)
+    starts += [f"notebooks/{notebook}." for notebook in done]
+    starts += MODEL_FILES if any(notebook.saves_models for notebook in finished) else []
     carried = [
         name for name in written(folder) if name.startswith(tuple(starts)) and (folder / name).is_file()
     ]

@@ -10,25 +10,17 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from fvlib.cache import digest
+from fvlib.compute.progress import tell
 from fvlib.errors import InputError
-from fvlib.privacy import ignore
-from fvlib.progress import tell
-from fvlib.storage import write_text
+from fvlib.files.digests import digest
+from fvlib.files.privacy import ignore
+from fvlib.files.storage import write_text
+from fvlib.report.notebooks import GROUPS
 
 LOCK, LEDGER, KEPT = ".lock", ".written.json", "kept"
 FORMAT_VERSION = 1
 PATIENCE_SECONDS = 10  # for another notebook to finish one write
 PLACES = ("figures", "samples", "tables")
-# The start of the names of each group's outputs, and a notebook that only that group has.
-GROUPS = {
-    "qin2019": "05_evaluation",
-    "qin2013": "08_subregion_matching",
-    "beyond": "10_beyond_the_papers",
-    "verdicts": "11_verdicts",
-    "own": "12_your_own_method",
-    "truth": "13_true_veins",
-}
 OUTPUT = re.compile(r"(figures|samples|tables|notebooks|models)/[^/\\:]+|index.html|results.csv")
 MODEL_FILES = ("models/model.json", "models/weights.safetensors")
 

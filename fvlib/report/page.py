@@ -10,17 +10,10 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from PIL import Image
 
+from fvlib.files.storage import write_text
+from fvlib.report.notebooks import GROUPS
 from fvlib.report.tables import with_intervals_inline
-from fvlib.storage import write_text
 
-SECTIONS = {
-    "verdicts": "Verdicts",
-    "qin2019": "Qin & Wang 2019",
-    "qin2013": "Qin et al. 2013",
-    "beyond": "Beyond the papers",
-    "own": "Your own method",
-    "truth": "Against the true vessels",
-}
 # What comes first in its section, in this order.
 FIRST = (
     *("_claims", "_as_published", "_equally_tuned", "_plain_regions", "_conditions", "truth_scores"),
@@ -31,10 +24,10 @@ FIRST = (
 def write_page(folder: Path, outputs: list[Path], record: dict[str, Any], stale: list[str]) -> None:
     """`stale` are the notebooks whose outputs came from other data or parameters."""
     files = [path for path in outputs if path.suffix == ".png" or path.match("tables/*.csv")]
-    sections: dict[str, list[dict[str, Any]]] = {title: [] for title in SECTIONS.values()}
+    sections: dict[str, list[dict[str, Any]]] = {title: [] for title in GROUPS.values()}
     for path in sorted(files, key=_place):
         item = _table(path) if path.suffix == ".csv" else _figure(path)
-        sections.setdefault(SECTIONS.get(path.stem.partition("_")[0], "Others"), []).append(item)
+        sections.setdefault(GROUPS.get(path.stem.partition("_")[0], "Others"), []).append(item)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )

@@ -1,12 +1,15 @@
 """A run's `results.csv`: every number, one to a row."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
-from fvlib.report.spreadsheet import write_csv
+from fvlib.files.storage import write_text
+from fvlib.files.text import inert
 
 COLUMNS = (
     *("paper", "table", "database", "subset", "method", "metric", "value", "note"),
@@ -43,3 +46,15 @@ def update_results(path: Path, results: pd.DataFrame) -> None:
         replaced = (before["paper"] == results["paper"][0]) & (before["table"] == results["table"][0])
         results = pd.concat([before[~replaced], results])
     write_csv(path, results.sort_values(["paper", "table"], kind="stable"))
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """Safe to open in a spreadsheet: a name that looks like a formula gets an apostrophe."""
+
+    def as_text(cell: object) -> object:
+        return (
+            inert(cell) if isinstance(cell, str) and not re.fullmatch(r"-[\d.,]+(e[+-]\d+)?", cell) else cell
+        )
+
+    safe = frame.apply(lambda column: column if is_numeric_dtype(column) else column.map(as_text))
+    write_text(path, safe.to_csv(index=False, float_format="%.8g", lineterminator="\n"))

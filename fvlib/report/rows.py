@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fvlib.evaluation.intervals import Estimate, difference, estimate_eer
-from fvlib.evaluation.measures import field_measures, in_percent
+from fvlib.evaluation.measures import field_measures, in_percent, listed_measures
 from fvlib.evaluation.scores import Scores
 
 Row = dict[str, Any]
@@ -15,12 +15,10 @@ Row = dict[str, Any]
 def measure_rows(scores: Scores, failed_share: float) -> Iterator[Row]:
     """The EER, the FRR at fixed FARs, the rank-1 rate and the failure-to-acquire rate."""
     estimate = estimate_eer(scores)
-    found = field_measures(scores, estimate)
+    found = field_measures(scores, estimate) | {"failure_to_acquire_percent": 100 * failed_share}
     yield {"metric": "eer", **in_percent(estimate)}
-    for far, frr in found["frr_percent_at_far_percent"].items():
-        yield {"metric": f"frr-at-{far}", "value": np.nan if frr is None else frr}
-    yield {"metric": "rank-1", "value": found["rank_1_percent"]}
-    yield {"metric": "failure-to-acquire", "value": 100 * failed_share}
+    for metric, value in listed_measures(found).items():
+        yield {"metric": metric, "value": np.nan if value is None else value}
 
 
 def paired_rows(reference: Estimate, other: Estimate) -> list[Row]:
@@ -36,3 +34,8 @@ def eer_rows(eers: Mapping[str, Mapping[str, Estimate]], **columns: str) -> list
         for name, estimates in eers.items()
         for protocol, estimate in estimates.items()
     ]
+
+
+def eer_entry(scores: Scores) -> dict[str, Any]:
+    """The EER and its interval, as the columns of a row of results."""
+    return {"metric": "eer", **in_percent(estimate_eer(scores))}

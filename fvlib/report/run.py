@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,23 +13,26 @@ import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
-from fvlib.cache import use_cache
+from fvlib.cache import default_compute
+from fvlib.compute.place import LOCAL, Compute
+from fvlib.compute.progress import tell
 from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
 from fvlib.evaluation.protocols import protocol_obstacle
+from fvlib.files.storage import atomic
 from fvlib.learning.model import Model, save_model
-from fvlib.methods import qin2019
+from fvlib.methods.qin2019 import NAMES_2019
+from fvlib.plots.theme import spell_out
 from fvlib.report import tables
 from fvlib.report.draft import place_to_write
-from fvlib.report.folder import inputs_of, join_run, read_record, record_notebook, run_location, write_record
+from fvlib.report.folder import join_run, plan_run, record_notebook, run_location
+from fvlib.report.notebooks import notebook_obstacle, training_obstacle
 from fvlib.report.ownership import MODEL_FILES, locked, replacing
-from fvlib.report.plan import notebook_obstacle, training_obstacle
-from fvlib.report.results import results_frame, update_results
-from fvlib.report.spreadsheet import write_csv
-from fvlib.report.theme import spell_out
+from fvlib.report.record import device_in_use, inputs_of, read_record, write_record
+from fvlib.report.results import results_frame, update_results, write_csv
+from fvlib.report.thresholds import Threshold, thresholds_entry
 from fvlib.settings import PROFILES
 from fvlib.stages import Study, provenance
-from fvlib.storage import atomic
 from fvlib.veins.baselines import BASELINES
 
 
@@ -41,6 +44,11 @@ class Run:
     record: dict[str, Any]
     started: float = field(default_factory=time.perf_counter)
     skipped: dict[str, str] = field(default_factory=dict)
+    thresholds: list[Threshold] = field(default_factory=list)  # for `fvlib compare --run`
+
+    @property
+    def compute(self) -> Compute:
+        return self.study.compute or LOCAL
 
     @property
     def title(self) -> str:
@@ -72,7 +80,7 @@ class Run:
     def methods(self) -> Sequence[str]:
         """The 2019 paper's ten methods or, if nothing can be trained, its baselines."""
         trains = self.allows("the learned methods", training_obstacle(self.study.data))
-        return qin2019.NAMES if trains else tuple(BASELINES)
+        return NAMES_2019 if trains else tuple(BASELINES)
 
     def figure(self, name: str, figure: Figure, points: pd.DataFrame | None = None) -> None:
         """Show a diagram or a plot, and save it under `figures/` with its curves' points."""
@@ -107,6 +115,10 @@ class Run:
             tables.write_table(self.folder / "tables" / name, table, caption, self.title)
         return tables.with_intervals_inline(table)
 
+    def notes(self, *lines: str) -> None:
+        """Show lines that name files, which `make notebooks` keeps out of a notebook's saved outputs."""
+        tell(*lines)
+
     def model(self, model: Model) -> None:
         """Save trained networks under `models/`, with digests of the pictures that they have seen."""
         seen = provenance(self.study)
@@ -115,10 +127,13 @@ class Run:
 
     def finish(self) -> None:
         """Note in `run.json` that this notebook has run, and warn of outputs that came from other inputs."""
-        seconds = time.perf_counter() - self.started
+        seconds = round(time.perf_counter() - self.started, 1)
+        entry = {"seconds": seconds, "skipped": self.skipped, "device": device_in_use(self.compute)}
+        if self.thresholds:
+            entry |= thresholds_entry(self.thresholds, self.study.settings, self.study.data.cropped)
         with locked(self.folder):
             self._current_record()
-            stale = record_notebook(self.folder, self.notebook, seconds, self.skipped)
+            stale = record_notebook(self.folder, self.notebook, entry)
         if stale:
             warnings.warn(f"rerun {', '.join(stale)}: they ran with other data or parameters", stacklevel=2)
 
@@ -156,14 +171,20 @@ class Run:
 
 
 def open_run(
-    notebook: str, dataset: str | Path, profile: str, out: str | Path | None, **changes: object
+    notebook: str,
+    dataset: str | Path,
+    profile: str,
+    out: str | Path | None,
+    changes: Mapping[str, object] | None = None,
+    **named: object,
 ) -> Run:
-    """Open or start a run. A parameter left at None keeps the value that the run folder has."""
+    """Open or start a run. Its settings are the profile's, with `changes` and then any `named` but None."""
+    changes = {**(changes or {}), **{name: value for name, value in named.items() if value is not None}}
     folder = run_location(dataset, profile, out, changes)
-    study, record = join_run(dataset, profile, place_to_write(folder), changes)
+    study, record = plan_run(dataset, profile, changes, replace(default_compute(), cache=folder / "cache"))
     if obstacle := notebook_obstacle(notebook, study.data):
         raise InputError(f"skip this notebook, because {obstacle}")
-    use_cache(folder / "cache")
+    join_run(place_to_write(folder), record)
     run = Run(notebook, study, place_to_write(folder), record)
     print(f"{run.title}: {len(study.data)} images of {len(study.data.fingers)} fingers.")
     if record["changes"]:

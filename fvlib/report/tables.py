@@ -6,83 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from fvlib.evaluation.measures import FAR_PERCENTS
-from fvlib.experiments import GLOBAL
-from fvlib.learning.fusion import FUSED
-from fvlib.methods import LABELS
-from fvlib.report.spreadsheet import write_csv
-from fvlib.storage import write_text
+from fvlib.files.storage import write_text
+from fvlib.plots.names import METRICS, row_label
+from fvlib.replication.published import published
+from fvlib.report.results import write_csv
 
 INTERVAL = ", 95% interval"
-# Heading and number format. Any other metric is a count.
-METRICS = {
-    "eer": ("EER %", ".2f"),
-    "d-prime": ("d′", ".2f"),
-    "time": ("seconds", ".3g"),
-    "accuracy": ("accuracy %", ".1f"),
-    "vein-share": ("vein %", ".1f"),
-    "step-accuracy": ("each step, accuracy %", ".1f"),
-    "saturated": ("pixels at 0 or 255, %", ".1f"),
-    "average-precision": ("average precision %", ".1f"),
-    "dice": ("Dice %", ".1f"),
-    "cldice": ("clDice %", ".1f"),
-    "connectivity": ("connectivity %", ".1f"),
-    "connectivity-at-true-size": ("connectivity % at the true size", ".1f"),
-    "dice-at-true-size": ("Dice % at the true size", ".1f"),
-    "cldice-at-true-size": ("clDice % at the true size", ".1f"),
-    "margin": ("margin", ".1f"),
-    "eer-before": ("our reading, EER %", ".2f"),
-    "eer-after": ("the other, EER %", ".2f"),
-    "eer-difference": ("difference, points", ".2f"),
-    "eer-spread": ("standard deviation over seeds", ".2f"),
-    "rank-correlation": ("Spearman's ρ", ".2f"),
-    **{f"frr-at-{far:g}": (f"FRR % at FAR {far:g}%", ".2f") for far in FAR_PERCENTS},
-    "rank-1": ("rank-1 %", ".2f"),
-    "failure-to-acquire": ("not acquired %", ".2f"),
-    "distance-threshold": ("threshold", ".4f"),
-    "test-far": ("test FAR %", ".2f"),
-    "test-frr": ("test FRR %", ".2f"),
-    "scale": ("scale, pixels", ".3g"),
-    "detector-threshold": ("threshold", ".3g"),
-    "gar": ("GAR %", ".2f"),
-    "far": ("FAR %", ".4f"),
-    "gar-at-1": ("GAR % at FAR 1%", ".2f"),
-    **{f"weight-{part}": (part.replace("sift", "SIFT"), ".2f") for part in FUSED},
-}
-ROW_LABELS = LABELS | {
-    GLOBAL: "Difference curvature, matched globally",
-    "fusion-sum-published": "Weighted sum, published weights",
-    "ntust-scores": "Scores supplied with database B",
-    "vote": "The seven baselines' vote",
-    "second-observer": "The second observer",
-    "A": "As database A",
-    "B": "As database B",
-}
 PAPER_DATABASES = {"hkpu": "HKPU", "A": "database A", "B": "database B"}
 LATEX_SYMBOLS = {"′": "$'$", "±": r"$\pm$", "°": r"$^\circ$", "−": "$-$", "ρ": r"$\rho$", "×": r"$\times$"}
-
-
-def published() -> pd.DataFrame:
-    """The papers' own numbers."""
-    return pd.read_csv(Path(__file__).with_name("published.csv"), dtype={"table": str}, keep_default_na=False)
-
-
-def published_eers(paper: str, tables: Iterable[str], subset: str) -> dict[str, float]:
-    """Each method's EER in percent, from some of a paper's tables."""
-    rows = published()
-    chosen = (rows["paper"] == paper) & rows["table"].isin(tables) & (rows["subset"] == subset)
-    return dict(rows[chosen & (rows["metric"] == "eer")][["method", "value"]].to_numpy().tolist())
-
-
-def published_weights(database: str, subset: str) -> list[float]:
-    """The weights of the sum in Qin et al. 2013's Table 3: a subset's own, else those for all fingers."""
-    rows = (
-        published()
-        .query("method == 'fusion-sum' and table == '3'")
-        .set_index(["database", "subset", "metric"])
-    )
-    subset = subset if (database, subset, "weight-sift") in rows.index else "all"
-    return [rows["value"][database, subset, f"weight-{part}"] for part in FUSED]
 
 
 def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
@@ -127,10 +58,6 @@ def with_intervals_inline(table: pd.DataFrame) -> pd.DataFrame:
             lambda text: text and f" ({text})"
         )
     return inline
-
-
-def row_label(names: Iterable[str]) -> str:
-    return ": ".join(ROW_LABELS.get(name, name) for name in names)
 
 
 def _merged(orders: Iterable[Iterable[str]]) -> list[str]:

@@ -1,7 +1,1 @@
 """Score files and trial lists. Higher is more alike there, so a score is minus a distance."""
-
-BOB_COLUMNS = (
-    *("probe_template_id", "probe_subject_id", "probe_key"),
-    *("bio_ref_template_id", "bio_ref_subject_id", "score"),
-)
-FAILED = "#failed"  # ends the probe's name in PyEER's files, whose scores must all be finite

@@ -10,9 +10,8 @@ import pandas as pd
 
 from fvlib.arrays import BoolArray
 from fvlib.errors import InputError, require_choice
-from fvlib.score_files.labels import GENUINE, IMPOSTOR, LABELS, WORDS, label_word
+from fvlib.score_files.cells import GENUINE, IMPOSTOR, LABELS, WORDS, is_number, label_word
 from fvlib.score_files.layout import SCORE_NAME
-from fvlib.score_files.numbers import is_number
 from fvlib.score_files.table import Table
 
 Roles = dict[str, int]  # the column that has each role

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from fvlib.errors import InputError
-from fvlib.score_files.numbers import PRINTED, is_number
+from fvlib.files.text import SPREADSHEET_ERROR, Text, as_text, column_name
+from fvlib.score_files.cells import PRINTED, is_number
 from fvlib.score_files.table import Table, split_lines, trimmed
-from fvlib.text import SPREADSHEET_ERROR, Text, as_text, column_name
 
 HEAD = 200  # lines that show the layout
 SCORE_NAME = re.compile(r"(.+_)?(scores?|similarity|sim|distance|dist|llr|cosine|得分|分数|相似度)(_.+)?")

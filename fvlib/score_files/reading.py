@@ -13,7 +13,8 @@ from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
 from fvlib.evaluation.scores import Scores, scores_of_pairs
-from fvlib.score_files import FAILED
+from fvlib.files.text import label
+from fvlib.score_files.cells import ATTACK, GENUINE, LABELS, as_numbers, label_word
 from fvlib.score_files.columns import (
     Roles,
     find_roles,
@@ -23,11 +24,9 @@ from fvlib.score_files.columns import (
     refuse,
     title,
 )
-from fvlib.score_files.labels import ATTACK, GENUINE, LABELS, label_word
+from fvlib.score_files.formats import FAILED
 from fvlib.score_files.layout import read_table, side_columns
-from fvlib.score_files.numbers import as_numbers
 from fvlib.score_files.table import Table
-from fvlib.text import label
 
 NO_ATTACK = ("", "none", "nan", "na", "null", "bonafide", "real", "0", "false")
 MOST_IN_A_HISTOGRAM = 200_000_000

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from fvlib.errors import InputError
-from fvlib.score_files.numbers import is_number
-from fvlib.text import Text
+from fvlib.files.text import Text
+from fvlib.score_files.cells import is_number
 
 ROWS = 200_000  # lines at a time
 SUMMARY = re.compile(r"(grand )?total|sum|average|mean|median|std|stdev|count|合计|总计|平均值?")

@@ -10,9 +10,9 @@ import numpy as np
 from fvlib.data.dataset import Sample
 from fvlib.errors import require_choice
 from fvlib.evaluation.scores import Scores
-from fvlib.score_files import BOB_COLUMNS, FAILED
-from fvlib.storage import atomic
-from fvlib.text import inert
+from fvlib.files.storage import atomic
+from fvlib.files.text import inert
+from fvlib.score_files.formats import BOB_COLUMNS, FAILED
 
 FORMATS = ("bob", "four-column", "pyeer")
 DIGITS = 9  # a spreadsheet keeps these when it saves the file again

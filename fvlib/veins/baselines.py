@@ -1,6 +1,6 @@
 """The table of detectors, and `segment`, which runs any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from fvlib.arrays import BoolArray, FloatArray, as_binary, as_grey
+from fvlib.arrays import BoolArray, FloatArray
+from fvlib.compute.threads import spans, thread_map
 from fvlib.errors import InputError, require_choice
-from fvlib.parallel import spans, thread_map
-from fvlib.regions.roi import PAPER_SHAPE
+from fvlib.regions.roi import PAPER_SHAPE, Region, images_and_masks
 from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature
 from fvlib.veins.filters import Detection
 from fvlib.veins.gabor import gabor
@@ -48,12 +48,17 @@ BASELINES = {
 }
 
 
-def segment(images: ArrayLike, method: str, mask: ArrayLike | None = None, **parameters: float) -> BoolArray:
+def segment(
+    images: ArrayLike | Region | Sequence[Region],
+    method: str,
+    mask: ArrayLike | None = None,
+    **parameters: float,
+) -> BoolArray:
     """Mark the veins in a finger region, or in a stack of them.
 
     Parameters
     ----------
-    images : (rows, columns) or (images, rows, columns); veins are dark
+    images : (rows, columns) or (images, rows, columns), with dark veins; or what `extract_roi` gives
     method : a name in `BASELINES`
     mask : finger pixels, for all images or for each; thresholds use only these, and the rest stay 0
     **parameters : the detector's own, with lengths in pixels. Default lengths scale with rows / 39.
@@ -63,12 +68,8 @@ def segment(images: ArrayLike, method: str, mask: ArrayLike | None = None, **par
     The detector's own code, True on veins, in the shape of `images`.
     """
     require_choice("baseline", method, BASELINES)
-    grey = as_grey(images, stack=True)
-    finger = np.ones(grey.shape, bool) if mask is None else as_binary(mask, "mask")
-    if finger.shape not in (grey.shape, grey.shape[-2:]):
-        raise InputError(f"the mask is {finger.shape} and the images {grey.shape}; make them equal")
-    stack = grey.reshape(-1, *grey.shape[-2:])
-    masks = np.broadcast_to(finger, stack.shape)
+    grey, finger = images_and_masks(images, mask)
+    stack, masks = grey.reshape(-1, *grey.shape[-2:]), finger.reshape(-1, *grey.shape[-2:])
     settings = _settings(method, parameters, stack.shape[1:])
     codes = np.empty(stack.shape, bool)
 

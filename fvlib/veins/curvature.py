@@ -3,7 +3,7 @@
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 from fvlib.veins.filters import (
     EIGHT_ANGLES,
     NOISE_FLOOR,

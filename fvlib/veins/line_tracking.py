@@ -3,7 +3,7 @@
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 from fvlib.veins.filters import NOISE_FLOOR, Detection, above_positive_median, mirrored, smooth
 
 NEIGHBOURS = np.array([(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dy or dx])

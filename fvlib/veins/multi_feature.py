@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.parallel import thread_map
-from fvlib.tiles import by_images
+from fvlib.compute.threads import thread_map
 from fvlib.veins.baselines import image_tiles, segment, thicken
 from fvlib.veins.curvature import difference_and_orientation
 from fvlib.veins.filters import above_otsu, above_positive_median
@@ -33,7 +32,11 @@ def vein_code(
     name: str, images: FloatArray, masks: BoolArray, tuning: tuple[float, float] | None = None
 ) -> IntArray:
     """One of `CODES` for a stack of prefiltered regions: 0 or 1, or for `orientation` 0…7."""
-    return by_images(_code, (images, masks), name, *(tuning or CODES[name]), label=name)
+    scale, thickening = tuning or CODES[name]
+    if name == "orientation":
+        return _in_tiles(lambda tile: difference_and_orientation(tile, scale)[1], images) * masks
+    codes = segment(images, name, masks, **{"wavelength" if name == "gabor" else "sigma": scale})
+    return thicken(codes, masks, thickening).astype(np.uint8)
 
 
 def shape_variant(
@@ -44,13 +47,6 @@ def shape_variant(
     threshold = above_otsu if otsu else above_positive_median
     response = _in_tiles(lambda tile: difference_and_orientation(tile, sigma, valleys_only)[0], images)
     return thicken(threshold(response, masks), masks, thickening).astype(np.uint8)
-
-
-def _code(images: FloatArray, masks: BoolArray, name: str, scale: float, thickening: float) -> IntArray:
-    if name == "orientation":
-        return _in_tiles(lambda tile: difference_and_orientation(tile, scale)[1], images) * masks
-    codes = segment(images, name, masks, **{"wavelength" if name == "gabor" else "sigma": scale})
-    return thicken(codes, masks, thickening).astype(np.uint8)
 
 
 def _in_tiles(function: Callable[[FloatArray], NDArray], images: FloatArray) -> NDArray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, Detection, mirrored, percentile_within, smooth
 
 SEED_PERCENTILE = 90

@@ -1,14 +1,17 @@
 """Real-valued ridge features, for the project's own method. Lengths suit unrolled regions of 48 × 112."""
 
 from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from fvlib.arrays import BoolArray, FloatArray, IntArray, as_binary, as_grey
-from fvlib.errors import InputError
-from fvlib.parallel import thread_map
-from fvlib.tiles import by_images
+from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.compute.threads import thread_map
+from fvlib.regions.roi import Region, extract_roi, images_and_masks
 
 RIDGE_SHAPE = (48, 112)
 SCALES = (1.4, 2.6)  # σ of the derivatives
@@ -22,20 +25,49 @@ LEVEL = 24  # root mean square of a template's whole numbers
 
 
 def ridge_templates(
-    images: FloatArray,
-    masks: BoolArray,
-    scales: Sequence[float] = SCALES,
+    images: ArrayLike | Region | Sequence[Region],
+    masks: ArrayLike | None = None,
+    scales: Sequence[float] | None = None,
     remove_halo: bool = True,
     even_contrast: bool = True,
 ) -> IntArray:
-    """Three channels a scale at every second pixel, as int8 (images, rows / 2, columns / 2, channels).
+    """The templates of unrolled regions, for `elastic_distances`.
 
-    The options serve the ablation.
+    Parameters
+    ----------
+    images : what `extract_roi` gives with `unrolled=True`, or its images; one or several
+    masks : finger pixels. A region brings its own
+    scales, remove_halo, even_contrast : for taking steps of the method away
+
+    Returns
+    -------
+    Three channels a scale at every second pixel, as int8 ([images,] rows / 2, columns / 2, channels).
     """
-    images, masks = as_grey(images, stack=True), as_binary(masks, "masks")
-    if images.ndim != 3 or images.shape != masks.shape:
-        raise InputError(f"expected like stacks of regions and masks, got {images.shape} and {masks.shape}")
-    return by_images(_templates, (images, masks), tuple(scales), remove_halo, even_contrast, label="ridges")
+    grey, finger = images_and_masks(images, masks, unrolled=True)
+    stack, inside = grey.reshape(-1, *grey.shape[-2:]), finger.reshape(-1, *grey.shape[-2:])
+    sigmas = SCALES if scales is None else scales
+    templates = np.zeros((*stack[:, ::2, ::2].shape, 3 * len(sigmas)), np.int8)
+
+    def encode(index: int) -> None:
+        flat = flatten(stack[index], inside[index], remove_halo)
+        channels = [ridge_channels(flat, inside[index], sigma, even_contrast) for sigma in sigmas]
+        templates[index] = quantised(np.dstack(channels)[::2, ::2])
+
+    list(thread_map(encode, np.flatnonzero(inside.any(axis=(1, 2))).tolist()))
+    return templates if grey.ndim == 3 else templates[0]
+
+
+def elastic_templates(images: Any, cropped: bool = False, vertical: bool | None = None) -> IntArray:
+    """The templates of raw images, for `elastic_distances`: `extract_roi` and `ridge_templates` in one call.
+
+    Parameters
+    ----------
+    images : a grey image or its file, or a list of those
+    cropped, vertical : as for `extract_roi`
+    """
+    region = partial(extract_roi, shape=RIDGE_SHAPE, cropped=cropped, vertical=vertical, unrolled=True)
+    is_one = isinstance(images, str | Path) or (len(images) > 0 and np.ndim(images[0]) == 1)
+    return ridge_templates(region(images) if is_one else list(thread_map(region, images)))
 
 
 def flatten(image: FloatArray, mask: BoolArray, remove_halo: bool = True) -> FloatArray:
@@ -65,20 +97,6 @@ def quantised(features: FloatArray) -> IntArray:
     strength = np.sqrt(np.square(features).mean())
     scaled = features * (LEVEL / strength) if strength > 0.1 else 0 * features
     return np.rint(scaled).clip(-127, 127).astype(np.int8)
-
-
-def _templates(
-    images: FloatArray, masks: BoolArray, scales: Sequence[float], remove_halo: bool, even_contrast: bool
-) -> IntArray:
-    templates = np.zeros((*images[:, ::2, ::2].shape, 3 * len(scales)), np.int8)
-
-    def encode(index: int) -> None:
-        flat = flatten(images[index], masks[index], remove_halo)
-        channels = [ridge_channels(flat, masks[index], sigma, even_contrast) for sigma in scales]
-        templates[index] = quantised(np.dstack(channels)[::2, ::2])
-
-    list(thread_map(encode, np.flatnonzero(masks.any(axis=(1, 2))).tolist()))
-    return templates
 
 
 def _mean_within(values: FloatArray, mask: BoolArray, across: float, along: float) -> FloatArray:

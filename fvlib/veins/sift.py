@@ -1,13 +1,13 @@
 """SIFT keypoints (Lowe 2004), from OpenCV."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from fvlib.arrays import Arrays, BoolArray, FloatArray, IntArray, Stacked
-from fvlib.parallel import spans, thread_map
-from fvlib.tiles import IMAGES, tile_map
+from fvlib.compute.threads import thread_map
 
 CONTRAST_THRESHOLD = 0.005  # OpenCV's usual 0.04 finds few keypoints on smooth tissue
 
@@ -23,10 +23,13 @@ class Keypoints(Stacked):
 
 def find_keypoints(images: FloatArray, masks: BoolArray) -> Keypoints:
     """The keypoints on the finger in each of a stack of regions, once it is stretched to 0…255."""
-    runs = spans(len(images), IMAGES) or [slice(0)]
-    tiles = list(tile_map(_keypoints, ((images[run], masks[run]) for run in runs), len(runs), "keypoints"))
+    return joined_keypoints([listed_keypoints(images, masks)])
+
+
+def joined_keypoints(tiles: Sequence[Arrays]) -> Keypoints:
+    """From the `listed_keypoints` of several stacks."""
     counts = np.concatenate([tile["counts"] for tile in tiles])
-    size = len(images), counts.max(initial=0)
+    size = len(counts), counts.max(initial=0)
     positions, descriptors = np.zeros((*size, 2), np.float32), np.zeros((*size, 128), np.uint8)
     filled = np.arange(size[1]) < counts[:, None]
     positions[filled] = np.concatenate([tile["positions"] for tile in tiles])
@@ -34,7 +37,7 @@ def find_keypoints(images: FloatArray, masks: BoolArray) -> Keypoints:
     return Keypoints(counts, positions, descriptors)
 
 
-def _keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
+def listed_keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
     """The images' counts, and all their keypoints in one list."""
 
     def detect(index: int) -> tuple[list, np.ndarray]:

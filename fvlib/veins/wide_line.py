@@ -3,7 +3,7 @@
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.kernels import kernel
+from fvlib.compute.kernels import kernel
 from fvlib.veins.filters import Detection, mirrored, smooth
 
 ROUNDING = 1e-6  # float32 grey values one level apart differ by 1/255 only to within this

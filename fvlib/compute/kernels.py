@@ -1,0 +1,43 @@
+"""numba's compiled functions, with a disk cache that is used only as far as it works."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+
+# numba compiles a module's constants into a kernel at its first call, and keeps that on disk. So a kernel
+# sees them as they were at import, and a value that a notebook tries out cannot get stuck in it.
+_at_import: dict[str, dict[str, Any]] = {}
+
+
+class _ForgivingCache(FunctionCache):
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # a damaged entry can raise anything, and is compiled again
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):  # such as a full disk, or a damaged index that cannot be replaced
+            super().save_overload(*arguments)
+
+
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit(nogil=True, cache=True, **options)`. Only other kernels may be defined below it."""
+
+    def compiled(function: Function) -> Function:
+        names = _at_import.setdefault(function.__module__, {})
+        names.update(function.__globals__)
+        frozen = FunctionType(function.__code__, names, function.__name__, function.__defaults__)
+        dispatcher: Any = numba.njit(nogil=True, **options)(frozen)
+        names[function.__name__] = dispatcher
+        with suppress(RuntimeError):  # numba's error where no folder can be written
+            dispatcher._cache = _ForgivingCache(frozen)  # what `enable_caching` does
+        return dispatcher
+
+    return compiled

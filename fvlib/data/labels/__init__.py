@@ -1,0 +1,1 @@
+"""Which finger and session each of a user's images shows."""

@@ -1,0 +1,14 @@
+from .elastic import (
+    RIGID as RIGID,
+    SUPPLE as SUPPLE,
+    elastic_distances as elastic_distances,
+    strip_shifts as strip_shifts,
+)
+from .hamming import best_alignment as best_alignment, shifted_hamming as shifted_hamming
+from .keypoints import pair_keypoints as pair_keypoints
+from .miura import miura_distance as miura_distance
+from .subregion import (
+    SHAPE_WINDOW as SHAPE_WINDOW,
+    WINDOW_SHIFT as WINDOW_SHIFT,
+    local_distances as local_distances,
+)

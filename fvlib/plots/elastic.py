@@ -1,0 +1,44 @@
+"""Pictures of elastic matches. They show fingers, so a run saves them under `samples/`."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import ndimage
+
+from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.matching.elastic import ELASTIC_SHIFT, strip_shifts
+from fvlib.plots.pictures import in_two_colours, show, stretched
+from fvlib.plots.theme import new_figure
+from fvlib.regions.resize import resize
+from fvlib.regions.stack import Regions
+from fvlib.veins.ridges import LEVEL
+
+
+def veins_of(template: IntArray) -> FloatArray:
+    """The depth of a template's valleys over all its scales, from 0 to 1, at the region's size."""
+    depth = template[..., ::3].mean(axis=2) / (1.5 * LEVEL)
+    return resize(depth, (2 * depth.shape[0], 2 * depth.shape[1])).clip(0, 1)
+
+
+def overlay(template: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> FloatArray:
+    """The gallery's veins in orange and the probe's, moved strip by strip, in blue. Shared ones are white."""
+    gallery, other, shifts = veins_of(template), veins_of(probe), strip_shifts(template, probe, max_shift)
+    strips = (
+        np.hsplit(ndimage.shift(other, -shift, order=0), len(shifts))[k] for k, shift in enumerate(shifts)
+    )
+    return in_two_colours(gallery, np.hstack(list(strips)))
+
+
+def plot_pairs(
+    title: str, rois: Regions, templates: IntArray, pairs: Mapping[tuple[int, int], str]
+) -> Figure:
+    """A row for each (gallery, probe) pair: the two regions, and their overlay under its caption."""
+    figure = new_figure(title, 11, 0.5 + 1.85 * len(pairs))
+    for row, (pair, caption) in zip(
+        figure.subplots(len(pairs), 3, squeeze=False), pairs.items(), strict=True
+    ):
+        for axes, index in zip(row, pair, strict=False):
+            show(axes, stretched(rois.images[index]), rois.samples[index].name[-44:])
+        show(row[2], overlay(*templates[list(pair)]), caption)
+    return figure

@@ -1,0 +1,68 @@
+"""One look for every figure, and one colour for each method."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import cycle
+from typing import Any
+
+import seaborn as sns
+from matplotlib import rcParams
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
+
+from fvlib.methods.qin2019 import NAMES_2019
+from fvlib.replication.trials import GLOBAL
+
+PALETTE = sns.color_palette("colorblind").as_hex()
+BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, _, SKY = PALETTE
+BLACK = "#000000"
+# Methods share a colour only if no plot shows them together.
+COLOURS = dict(
+    zip(NAMES_2019, (GREY, BROWN, PINK, SKY, GREEN, ORANGE, PURPLE, BLACK, BLUE, RED), strict=True)
+)
+COLOURS |= {"sift": GREY, "orientation": SKY, "fusion-sum": BLUE, "fusion-svm": RED, GLOBAL: BLACK}
+COLOURS["elastic-ridges"] = "#5d3a9b"
+
+sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font_scale=1.1)
+# DejaVu has no Chinese characters, which file names may have.
+_CHINESE = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans SC", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei"),
+    *("Microsoft YaHei", "SimHei", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+)
+rcParams["font.family"] = ["DejaVu Sans", *sorted({*_CHINESE} & {*fontManager.get_font_names()})]
+
+
+def new_figure(title: str, width: float, height: float) -> Figure:
+    figure = Figure((width, height), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    return figure
+
+
+def spell_out(figure: Figure) -> Figure:
+    """Write the characters that no installed font has by their numbers, as `\\u624b`, and not as boxes."""
+    for text in figure.findobj(Text):
+        if not (words := text.get_text()).isascii():
+            text.set_text("".join(c if c.isascii() or _is_drawable(c) else ascii(c)[1:-1] for c in words))
+    return figure
+
+
+@cache
+def _is_drawable(character: str) -> bool:
+    fonts = (get_font(findfont(FontProperties(family=[family]))) for family in rcParams["font.family"])
+    return any(font.get_char_index(ord(character)) for font in fonts)
+
+
+def colours_of(methods: Sequence[str]) -> list[str]:
+    """Each method's own colour, or a free one if it has none or an earlier method has taken it."""
+    own = [COLOURS.get(method.split(": ")[-1]) for method in methods]
+    free = cycle(
+        [colour for colour in (RED, BLUE, ORANGE, BLACK, BROWN, PINK, PURPLE) if colour not in own] or PALETTE
+    )
+    return [colour if colour and colour not in own[:i] else next(free) for i, colour in enumerate(own)]
+
+
+def line_style(colour: str, solid: bool) -> dict[str, Any]:
+    """What a paper proposes is solid, and its rivals are broken. Like colours get unlike dashes."""
+    broken = {BROWN: ":", PINK: ":", GREEN: "-."}.get(colour, "--")
+    return {"color": colour, "ls": "-" if solid else broken, "lw": 2 if solid or broken == ":" else 1.4}

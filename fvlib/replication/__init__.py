@@ -1,0 +1,5 @@
+"""What only the papers need: their trials, sweeps, tuning, claims and published numbers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .claims import every_verdict as every_verdict, main_verdicts as main_verdicts
+from .notebooks import training_obstacle as training_obstacle
+from .record import hardware as hardware
+from .rows import (
+    eer_entry as eer_entry,
+    eer_rows as eer_rows,
+    measure_rows as measure_rows,
+    paired_rows as paired_rows,
+)
+from .run import Run as Run, open_run as open_run
+from .thresholds import THRESHOLD_METRICS as THRESHOLD_METRICS, Threshold as Threshold

@@ -1,0 +1,12 @@
+from .baselines import BASELINES as BASELINES, detect_unscaled as detect_unscaled, segment as segment
+from .curvature import curvatures as curvatures, difference_and_orientation as difference_and_orientation
+from .filters import EIGHT_ANGLES as EIGHT_ANGLES, above_positive_median as above_positive_median
+from .multi_feature import CODES as CODES, prefilter as prefilter, vein_code as vein_code
+from .ridges import (
+    LEVEL as LEVEL,
+    SCALES as SCALES,
+    elastic_templates as elastic_templates,
+    flatten as flatten,
+    ridge_channels as ridge_channels,
+    ridge_templates as ridge_templates,
+)

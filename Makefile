@@ -12,7 +12,7 @@ install: $(READY)
 
 $(READY): pyproject.toml
 	$(BIN)/python -c "import sys; sys.exit(sys.version_info < (3, 14))" 2>/dev/null || $(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --quiet --no-compile --editable ".[test]"
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
 	touch $@
 
 reproduce: $(READY)

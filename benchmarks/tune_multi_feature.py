@@ -14,10 +14,10 @@ from fvlib import eer
 from fvlib.data.dataset import finger_numbers
 from fvlib.matching.subregion import Features, local_distances
 from fvlib.methods.designs import DATABASE_A, trial_pairs
+from fvlib.methods.matchers import keypoints_of
 from fvlib.methods.qin2013 import windows_for
 from fvlib.replication.trials import design_regions
 from fvlib.veins.multi_feature import CODES, prefilter, vein_code
-from fvlib.veins.sift import find_keypoints
 
 SIGMAS, WAVELENGTHS = [1.5, 2.25, 3.0, 4.0, 5.5], [8.0, 12.0, 16.0, 21.0, 28.0]
 THICKENINGS = [0, 2, 4, 6]
@@ -31,7 +31,7 @@ def error_rates(study, trials):
     chosen = same | (np.cumsum(~same) <= IMPOSTORS)
     pairs, same = pairs[chosen], same[chosen]
     codes = np.stack([vein_code(name, images, rois.masks, tuning) for name, tuning in trials], axis=1)
-    found = Features(codes, find_keypoints(images, rois.masks))
+    found = Features(codes, keypoints_of(images, rois))
     distances = local_distances(found, found, pairs, windows_for([name for name, _ in trials]))
     return [100 * eer(column[same], column[~same]) for column in distances.T[1:]]
 

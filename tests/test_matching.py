@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 import reference
@@ -5,7 +7,7 @@ import torch
 from hypothesis import given, strategies as st
 
 import fvlib
-from fvlib.matching import correlation
+from fvlib.matching import correlation, on_device
 from fvlib.matching.hamming import best_alignment
 from fvlib.matching.sliding import distances_at_thresholds
 
@@ -98,3 +100,20 @@ def test_codes_may_be_0_and_1_or_0_and_255():
 def test_bad_input_is_named(gallery, max_shift, message):
     with pytest.raises(fvlib.InputError, match=message):
         fvlib.shifted_hamming(gallery, np.zeros((1, 8, 8)), max_shift)
+
+
+def test_threads_take_turns_on_the_device_so_that_its_memory_stays_bounded(monkeypatch):
+    search, running, most = on_device._best_shifts, [], []
+
+    def watched(*arguments):
+        running.append(None)
+        time.sleep(0.01)
+        most.append(len(running))
+        running.pop()
+        return search(*arguments)
+
+    monkeypatch.setattr(on_device, "_best_shifts", watched)
+    monkeypatch.setattr(correlation, "TILE_PIXELS", 2 * 8 * 8)
+    monkeypatch.setenv("FVLIB_THREADS", "4")
+    fvlib.shifted_hamming(np.eye(8) * np.ones((6, 1, 1)), np.ones((6, 8, 8)), (1, 1), "cpu")
+    assert most == [1] * 9

@@ -10,7 +10,11 @@ from fvlib.matching.keypoints import pair_keypoints
 from fvlib.matching.subregion import Features, every_pair, global_distances, local_distances
 from fvlib.veins.curvature import difference_and_orientation
 from fvlib.veins.multi_feature import CODES, prefilter, shape_variant, vein_code
-from fvlib.veins.sift import Keypoints, find_keypoints
+from fvlib.veins.sift import Keypoints, joined_keypoints, listed_keypoints
+
+
+def find_keypoints(images, masks):
+    return joined_keypoints([listed_keypoints(images, masks)])
 
 
 def random_features(rng, counts, shape, values):

@@ -21,11 +21,6 @@ class Keypoints(Stacked):
     descriptors: IntArray  # (images, keypoints, 128), in OpenCV's steps of 0…255
 
 
-def find_keypoints(images: FloatArray, masks: BoolArray) -> Keypoints:
-    """The keypoints on the finger in each of a stack of regions, once it is stretched to 0…255."""
-    return joined_keypoints([listed_keypoints(images, masks)])
-
-
 def joined_keypoints(tiles: Sequence[Arrays]) -> Keypoints:
     """From the `listed_keypoints` of several stacks."""
     counts = np.concatenate([tile["counts"] for tile in tiles])
@@ -38,7 +33,7 @@ def joined_keypoints(tiles: Sequence[Arrays]) -> Keypoints:
 
 
 def listed_keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
-    """The images' counts, and all their keypoints in one list."""
+    """Each region's count of keypoints on the finger, once it is stretched to 0…255, and one list of all."""
 
     def detect(index: int) -> tuple[list, np.ndarray]:
         low, high = images[index].min(), images[index].max()

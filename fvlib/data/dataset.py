@@ -93,7 +93,8 @@ class Dataset:
 def finger_type(description: str) -> tuple[str, str]:
     """The hand and the digit that a text such as `L_Fore` or `right index` names. Either may be empty."""
     words = [TYPE_SPELLINGS.get(word, word) for word in re.findall("[a-z]+", description.lower())]
-    hand, digit = (next((word for word in words if word in names), "") for names in (HANDS, DIGITS))
+    hand = next((word for word in words if word in HANDS), "")
+    digit = next((word for word in words if word in DIGITS), "")
     return hand, digit
 
 
@@ -136,11 +137,11 @@ def sessions_of(samples: Sequence[Sample]) -> list[str]:
 
 
 def in_order(samples: Iterable[Sample]) -> tuple[Sample, ...]:
-    return tuple(
-        sorted(
-            samples, key=lambda s: [_natural(x) for x in (s.subject, s.finger, s.session, s.sample, s.name)]
-        )
-    )
+    def place(sample: Sample) -> list[tuple[list[str | int], str]]:
+        labels = sample.subject, sample.finger, sample.session, sample.sample, sample.name
+        return [_natural(label) for label in labels]
+
+    return tuple(sorted(samples, key=place))
 
 
 def _natural(label: str) -> tuple[list[str | int], str]:

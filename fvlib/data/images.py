@@ -1,5 +1,6 @@
 """Reading image files."""
 
+from math import ceil
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -102,7 +103,8 @@ def _tiff(file: BinaryIO, green: bool) -> FloatArray:
         page = _full_pages(tiff)[0]
         if np.max(page.bitspersample) <= 8 and page.sampleformat == tifffile.SAMPLEFORMAT.UINT:
             return _picture(file, green, page.index)  # Pillow knows palettes and inks
-        _check_size(page.imagewidth, page.imagelength * page.imagedepth * -(-page.samplesperpixel // 4))
+        planes = page.imagedepth * ceil(page.samplesperpixel / 4)
+        _check_size(page.imagewidth, page.imagelength * planes)
         kinds = tifffile.PHOTOMETRIC
         if page.photometric not in (kinds.MINISWHITE, kinds.MINISBLACK, kinds.RGB):
             raise InputError("its colours are neither grey nor RGB; save it as one of those")
@@ -115,7 +117,8 @@ def _tiff(file: BinaryIO, green: bool) -> FloatArray:
 
 def _grey(values: NDArray, green: bool, inverted: bool = False) -> FloatArray:
     """From deep values on any usual scale, with or without a last axis of red, green and blue."""
-    whole, lowest, highest = values.dtype.kind != "f", float(values.min()), float(values.max())
+    whole = values.dtype.kind != "f"
+    lowest, highest = float(values.min()), float(values.max())
     if not np.isfinite([lowest, highest]).all():
         raise InputError("it holds values that are not finite; replace them")
     if lowest < -DARK_NOISE * max(highest, 0):  # signed values, with mid-grey at 0
@@ -129,7 +132,8 @@ def _grey(values: NDArray, green: bool, inverted: bool = False) -> FloatArray:
         if inverted and whole:  # black is then the top of the scale, so the scale matters
             whites = [255, 1023, 4095, 16383, 65535]
         slack = 1 if whole else 2  # filters overshoot
-        black, white = 0, next((white for white in whites if highest <= slack * white), highest)
+        black = 0
+        white = next((white for white in whites if highest <= slack * white), highest)
     grey = (values.astype(np.float64) - black) / (white - black)
     if grey.ndim == 3:
         grey = grey @ (GREEN if green else LUMA)

@@ -56,11 +56,10 @@ def with_pages_named(data: Dataset) -> Dataset:
     by_reason: dict[str, list[str]] = {}
     for name, reason in left_out.items():
         by_reason.setdefault(reason, []).append(name)
-    notes = (
-        f"Left out {len(names)} images that {reason}: {'; '.join(names[:NAMED])}"
-        + (" and others, which fvlib inspect names." if len(names) > NAMED else ".")
-        for reason, names in by_reason.items()
-    )
+    notes = []
+    for reason, names in by_reason.items():
+        ending = " and others, which fvlib inspect names." if len(names) > NAMED else "."
+        notes.append(f"Left out {len(names)} images that {reason}: {'; '.join(names[:NAMED])}{ending}")
     return replace(data, left_out=left_out, notes=(*data.notes, *notes))
 
 

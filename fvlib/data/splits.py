@@ -35,9 +35,10 @@ def subset(data: Dataset, fingers: int, images: int) -> Dataset:
     """At most `fingers` fingers and `images` images a session (0 for all). No finger changes its part."""
     limits = _proportions(fingers) if fingers else (None,) * len(PARTS)
     split = split_fingers(data)
-    part_of = {
-        finger: part for part, limit in zip(PARTS, limits, strict=True) for finger in split[part][:limit]
-    }
+    part_of = {}
+    for part, limit in zip(PARTS, limits, strict=True):
+        for finger in split[part][:limit]:
+            part_of[finger] = part
     seen: Counter[tuple[str, str]] = Counter()
     kept = []
     for sample in data.samples:
@@ -62,5 +63,9 @@ def samples_of(data: Dataset, part: str) -> tuple[Sample, ...]:
 
 def spread_over_sessions(samples: Sequence[Sample], most: int) -> tuple[Sample, ...]:
     """At most `most` images of each finger: the first of each session, then the second, and so on."""
-    in_turn = ([s for turn in zip_longest(*each.values()) for s in turn if s] for each in visits(samples))
-    return in_order(sample for images in in_turn for sample in images[:most])
+    kept = []
+    for sessions in visits(samples):
+        turns = zip_longest(*sessions.values())
+        in_turn = [sample for turn in turns for sample in turn if sample is not None]
+        kept += in_turn[:most]
+    return in_order(kept)

@@ -21,16 +21,18 @@ def is_archive(path: Path) -> bool:
 
 
 def files_in(archive: Path) -> list[Path]:
-    return [archive / name for name in _opened(archive)[1]]
+    _, entries = _opened(archive)
+    return [archive / name for name in entries]
 
 
 def open_file(path: Path) -> io.BufferedReader | io.BytesIO:
     """`path.open("rb")`, also inside an archive."""
     if (found := _entry(path)) is None:
         return path.open("rb")
+    archive, entry = found
     try:
-        with found[0].open(found[1]) as file:
-            return io.BytesIO(file.read(found[1].file_size))  # whatever the entry would really unpack to
+        with archive.open(entry) as file:
+            return io.BytesIO(file.read(entry.file_size))  # whatever the entry would really unpack to
     except (BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise OSError(errno.EIO, f"it cannot be unpacked ({error})") from None
 
@@ -38,16 +40,20 @@ def open_file(path: Path) -> io.BufferedReader | io.BytesIO:
 def file_size(path: Path) -> int:
     """−1 where there is no file to read."""
     if (found := _entry(path)) is not None:
-        return found[1].file_size
+        _, entry = found
+        return entry.file_size
     return path.stat().st_size if os.access(path, os.R_OK) and path.is_file() else -1
 
 
 def _entry(path: Path) -> tuple[ZipFile, ZipInfo] | None:
-    if ".zip" in str(path).lower() and (archive := next(filter(is_archive, path.parents), None)):
-        file, entries = _opened(archive)
-        if entry := entries.get(os.path.normpath(path.relative_to(archive)).replace("\\", "/")):
-            return file, entry
-    return None
+    if ".zip" not in str(path).lower():
+        return None
+    archive = next(filter(is_archive, path.parents), None)
+    if archive is None:
+        return None
+    file, entries = _opened(archive)
+    name = os.path.normpath(path.relative_to(archive)).replace("\\", "/")
+    return (file, entries[name]) if name in entries else None
 
 
 def _opened(archive: Path) -> tuple[ZipFile, dict[str, ZipInfo]]:

@@ -29,9 +29,8 @@ def _chunks(value: object) -> Iterator[bytes | memoryview]:
         except OSError as error:  # whoever reads the file reports it
             yield f"unreadable {error.errno}".encode()
     elif dataclasses.is_dataclass(value):
-        yield from _chunks(
-            [type(value).__name__, *(getattr(value, f.name) for f in dataclasses.fields(value))]
-        )
+        contents = [getattr(value, field.name) for field in dataclasses.fields(value)]
+        yield from _chunks([type(value).__name__, *contents])
     elif isinstance(value, dict):
         yield from _chunks(sorted(value.items()))
     elif isinstance(value, list | tuple):

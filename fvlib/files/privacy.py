@@ -31,9 +31,11 @@ def hide_from_git(path: Path) -> bool:
         return False
     if _git(path.parent, "check-ignore", "--", f"./{path.name}"):
         return False
-    rules, prefix = (_git(path.parent, "rev-parse", *words) for words in (EXCLUDE_FILE, ["--show-prefix"]))
-    (path.parent / rules).parent.mkdir(exist_ok=True)
-    _add(path.parent / rules, "/" + re.sub(r"([\\*?\[ ])", r"\\\1", prefix + path.name) + "\n")
+    exclude_file = path.parent / _git(path.parent, "rev-parse", *EXCLUDE_FILE)
+    prefix = _git(path.parent, "rev-parse", "--show-prefix")
+    escaped = re.sub(r"([\\*?\[ ])", r"\\\1", prefix + path.name)
+    exclude_file.parent.mkdir(exist_ok=True)
+    _add(exclude_file, f"/{escaped}\n")
     if not _git(path.parent, "check-ignore", "--", f"./{path.name}"):  # a .gitignore may ask for it by name
         raise InputError(f"git would offer to add {path}, which shows real fingers; name another place")
     return True
@@ -41,10 +43,13 @@ def hide_from_git(path: Path) -> bool:
 
 def _add(file: Path, rules: str) -> None:
     wanted = os.fsencode(rules)
-    present = b"\n" + file.read_bytes().replace(b"\r\n", b"\n") if file.exists() else b"\n"
+    present = b"\n"
+    if file.exists():
+        present += file.read_bytes().replace(b"\r\n", b"\n")
     if b"\n" + wanted not in present:
+        line_break = b"" if present.endswith(b"\n") else b"\n"
         with file.open("ab") as opened:
-            opened.write(b"\n" * (not present.endswith(b"\n")) + wanted)
+            opened.write(line_break + wanted)
 
 
 def _git(folder: Path, *words: str) -> str:

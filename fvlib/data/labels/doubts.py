@@ -28,12 +28,15 @@ def _doubts(samples: Sequence[Sample]) -> Iterator[str]:
     by_depth = defaultdict(list)
     for sample in samples:
         by_depth[sample.finger.count("/")].append(sample)
-    groups, usual = list(by_depth.values()), set(of_usual_form(list(map(_less_session, samples))))
-    if 0 < len(alike := [sample for sample in samples if _less_session(sample) in usual]) < len(samples):
+    groups = list(by_depth.values())
+    usual = set(of_usual_form([_less_session(sample) for sample in samples]))
+    alike = [sample for sample in samples if _less_session(sample) in usual]
+    if 0 < len(alike) < len(samples):
         groups.append(alike)
     for some in groups:
-        fields = fields_of(list(map(_less_session, some)))
-        folders, files = ([f for f in fields if f.varies and f.in_folder == side] for side in (True, False))
+        fields = fields_of([_less_session(sample) for sample in some])
+        folders = [field for field in fields if field.varies and field.in_folder]
+        files = [field for field in fields if field.varies and not field.in_folder]
         yield from _repeated_folders(some, folders)
         yield from _grids_in_names(some, folders, files)
     yield from _same_but_for_a_word(fingers_of(samples))
@@ -46,17 +49,24 @@ def _less_session(sample: Sample) -> str:
 def _twins(samples: Sequence[Sample]) -> Iterator[str]:
     seen: dict[str, str] = {}
     for sample in samples:
-        if (first := seen.setdefault(sample.name.rpartition(".")[0], sample.name)) != sample.name:
+        stem = sample.name.rpartition(".")[0]
+        first = seen.setdefault(stem, sample.name)
+        if first != sample.name:
             yield f"{first} and {sample.name} may be one capture in two formats"
 
 
 def _two_counters(samples: Sequence[Sample]) -> Iterator[str]:
     """`101`, `102`, `201` and `202` in one folder count two things."""
     matches = [re.fullmatch(r"(.*\d)([01]\d)\.\w+", sample.name) for sample in samples]
+    if not all(matches):
+        return
+    first_images = [match[0] for match in matches if match and match[2] == "01"]
     seen: dict[str, str] = {}
-    for match in filter(None, matches if all(matches) else []):
-        if match[2] == "01" and (first := seen.setdefault(match[0].rpartition("/")[0], match[0])) != match[0]:
-            yield f"{first} and {match[0]} are in one folder, and may be the first images of two fingers"
+    for name in first_images:
+        folder = name.rpartition("/")[0]
+        first = seen.setdefault(folder, name)
+        if first != name:
+            yield f"{first} and {name} are in one folder, and may be the first images of two fingers"
 
 
 def _same_but_for_a_word(fingers: list[str]) -> Iterator[str]:
@@ -82,7 +92,8 @@ def _unmatched_sessions(samples: Sequence[Sample]) -> Iterator[str]:
     seen: dict[str, str] = {}
     for finger in sessions:
         plain = re.sub(r"(?<!\d)0+(?=\d)|[ _-]", "", finger.casefold())
-        if sessions[first := seen.setdefault(plain, finger)].isdisjoint(sessions[finger]):
+        first = seen.setdefault(plain, finger)
+        if sessions[first].isdisjoint(sessions[finger]):
             yield f"{first} and {finger} are in different sessions, and may be one finger under two names"
     if len(sessions_of(samples)) > 1 and all(len(each) == 1 for each in sessions.values()):
         yield "no finger's folder has the same name in two sessions"
@@ -100,19 +111,23 @@ def _types_in_one_folder(samples: Sequence[Sample]) -> Iterator[str]:
 def _repeated_folders(samples: Sequence[Sample], fields: list[Field]) -> Iterator[str]:
     """`day1/3` and `day2/3` may be one finger. `ann/left` and `bob/left` are two."""
     fields = _less_repeats(fields)
-    people = [f for f in fields if not (f.names_types or f.numbers_fingers)]
+    people = [field for field in fields if not (field.names_types or field.numbers_fingers)]
     # Few folders that each hold f1 to f60 are sessions, and many that each hold f1 and f2 are people.
-    most_people = max((10 if f.numbers_people else len(f.distinct) for f in people), default=0)
-    rivals = people + [f for f in fields if f.numbers_fingers and len(f.distinct) > min(most_people, 10)]
+    most_people = max((10 if field.numbers_people else len(field.distinct) for field in people), default=0)
+    numbered = [field for field in fields if field.numbers_fingers]
+    rivals = people + [field for field in numbered if len(field.distinct) > min(most_people, 10)]
     for field in people:
         if field.names_occasions and len(fields) == 1:
             yield f"{' and '.join(sorted(field.distinct)[:2])} seem to be occasions, not fingers"
         if len(fields) > 1 and (len(rivals) > 1 or field.may_name_occasions):
-            others, seen = [f.values for f in fields if f is not field], dict[tuple[str, ...], str]()
+            others = [other.values for other in fields if other is not field]
             if not field.may_name_occasions and not _recur(field, others):
                 continue
-            for sample, rest in zip(samples, zip(*others, strict=True), strict=True):
-                if (first := seen.setdefault(rest, sample.finger)) != sample.finger:
+            rest_of_paths = zip(*others, strict=True)
+            seen: dict[tuple[str, ...], str] = {}
+            for sample, rest in zip(samples, rest_of_paths, strict=True):
+                first = seen.setdefault(rest, sample.finger)
+                if first != sample.finger:
                     yield f"{first} and {sample.finger} may be one finger or two"
 
 
@@ -128,10 +143,12 @@ def _less_repeats(fields: list[Field]) -> list[Field]:
 def _grids_in_names(samples: Sequence[Sample], folders: list[Field], files: list[Field]) -> Iterator[str]:
     """`1_1`, `1_2`, `2_1` and `2_2` in one folder may be two fingers."""
     fingers = [sample.finger for sample in samples]
-    inner = [f for f in files if _recur(f, [fingers, [sample.session for sample in samples]])]
-    is_settled = any(f.numbers_fingers for f in folders) or (
-        any(f.names_digits for f in folders) and not all(f.names_types for f in folders)
-    )
+    sessions = [sample.session for sample in samples]
+    inner = [field for field in files if _recur(field, [fingers, sessions])]
+    has_numbered_fingers = any(field.numbers_fingers for field in folders)
+    has_digits = any(field.names_digits for field in folders)
+    has_owners = not all(field.names_types for field in folders)
+    is_settled = has_numbered_fingers or (has_digits and has_owners)
     for field in inner:
         is_settled |= field.is_date  # the time follows
         groups = field is not inner[-1] and len(set(zip(fingers, field.values, strict=True))) < len(fingers)

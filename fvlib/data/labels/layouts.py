@@ -65,18 +65,20 @@ def _by_manifest(tree: Tree) -> Dataset | None:
 
 def _captures(files: Mapping[str, Path]) -> Mapping[str, Path]:
     """Less plots, and less the masks and crops that lie beside other images."""
-    plain = {path.parent for name, path in files.items() if not DERIVED_NAME.search(name)}
-    return {
-        name: path
-        for name, path in files.items()
-        if not PLOTS.search(name) and not (DERIVED_NAME.search(name) and path.parent in plain)
-    } or files
+    plain_folders = {path.parent for name, path in files.items() if not DERIVED_NAME.search(name)}
+    captures = {}
+    for name, path in files.items():
+        is_derived = DERIVED_NAME.search(name) and path.parent in plain_folders
+        if not PLOTS.search(name) and not is_derived:
+            captures[name] = path
+    return captures or files
 
 
 def _by_folders(tree: Tree) -> Dataset:
     name, files = tree.name, tree.images
     captures = _captures(files)
-    samples = [sample for item in captures.items() if (sample := _folder_sample(*item)).finger]
+    labelled = [_folder_sample(image, path) for image, path in captures.items()]
+    samples = [sample for sample in labelled if sample.finger]
     fingers = fingers_of(samples)
     if len(fingers) < 2 or 2 * len(samples) < len(captures):
         seen = list(files)[:: max(1, len(files) // 3)][:3]
@@ -104,12 +106,10 @@ def _known(files: Mapping[str, Path]) -> Dataset | None:
             one_form = _one_form(layout, samples)
             _refuse_copies(one_form)
             kept = _two_session_fingers(one_form) if layout.name == "hkpu" else one_form
-            left_out = (
-                _left_out(files, samples, f"are not finger-vein samples of {layout.name}")
-                | _left_out((s.name for s in samples), one_form, "are cropped copies of the raw ones")
-                | _left_out(
-                    (s.name for s in one_form), kept, "show fingers with one session only, as in the paper"
-                )
+            left_out = _left_out(files, samples, f"are not finger-vein samples of {layout.name}")
+            left_out |= _left_out(_names(samples), one_form, "are cropped copies of the raw ones")
+            left_out |= _left_out(
+                _names(one_form), kept, "show fingers with one session only, as in the paper"
             )
             return Dataset(
                 layout.name, layout.name, in_order(kept), layout.is_cropped(kept[0]), left_out=left_out
@@ -123,7 +123,8 @@ def _one_form(layout: Layout, samples: list[Sample]) -> list[Sample]:
 
 
 def _known_samples(layout: Layout, files: Mapping[str, Path]) -> list[Sample]:
-    samples = [sample for name, path in files.items() if (sample := layout.sample(name, path))]
+    matches = [layout.sample(name, path) for name, path in files.items()]
+    samples = [sample for sample in matches if sample is not None]
     if layout.flat:
         folders = {files[sample.name].parent for sample in samples}
         if len(folders) != 1 or len(fingers_of(samples)) < 2 or 2 * len(samples) < len(files):
@@ -160,8 +161,12 @@ def _refuse_copies(samples: list[Sample]) -> None:
 
 
 def _two_session_fingers(samples: list[Sample]) -> list[Sample]:
-    both = [sessions for sessions in visits(samples) if len(sessions) == 2]
-    return [sample for sessions in both for images in sessions.values() for sample in images] or samples
+    kept = []
+    for sessions in visits(samples):
+        if len(sessions) == 2:
+            for images in sessions.values():
+                kept += images
+    return kept or samples
 
 
 def _folder_sample(name: str, path: Path) -> Sample:
@@ -175,6 +180,10 @@ def _folder_sample(name: str, path: Path) -> Sample:
     return Sample(name, path, "/".join(finger), session)
 
 
+def _names(samples: list[Sample]) -> list[str]:
+    return [sample.name for sample in samples]
+
+
 def _left_out(names: Iterable[str], kept: list[Sample], reason: str) -> dict[str, str]:
-    taken = {sample.name for sample in kept}
+    taken = set(_names(kept))
     return {name: reason for name in names if name not in taken}

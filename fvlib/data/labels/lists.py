@@ -36,14 +36,20 @@ def _parting_columns(text: Text, samples: Sequence[Sample]) -> Iterator[bool]:
     for delimiter in ",;\t ":
         # A file that is much longer, as one of scores is, lists no images.
         rows = list(islice(csv.reader(text.lines(), delimiter=delimiter), 2 * len(samples)))
-        heading = rows[0] if rows and not any(_cleaned(cell) in named for cell in rows[0]) else []
-        for place in range(min(max(map(len, rows), default=0), 4)):
-            listed = [row for row in rows if row[place:] and _cleaned(row[place]) in named]
+        has_heading = rows and not any(_cleaned(cell) in named for cell in rows[0])
+        heading = rows[0] if has_heading else []
+        width = max(map(len, rows), default=0)
+        for place in range(min(width, 4)):
+            listed = [row for row in rows if place < len(row) and _cleaned(row[place]) in named]
             found = [named[_cleaned(row[place])] for row in listed]
-            if len(samples) < 2 * len(found) == 2 * len({sample.name for sample in found}):
-                labels = [sample.finger for sample in found], [sample.session for sample in found]
-                for name, values in zip_longest(heading, zip(*listed, strict=False)):
-                    yield bool(values) and parts_fingers(column_name(name or ""), values, *labels)
+            lists_most = 2 * len(found) > len(samples)
+            lists_each_once = len({sample.name for sample in found}) == len(found)
+            if lists_most and lists_each_once:
+                fingers = [sample.finger for sample in found]
+                sessions = [sample.session for sample in found]
+                columns = zip(*listed, strict=False)
+                for name, values in zip_longest(heading, columns):
+                    yield bool(values) and parts_fingers(column_name(name or ""), values, fingers, sessions)
 
 
 def _by_any_name(samples: Sequence[Sample]) -> dict[str, Sample]:

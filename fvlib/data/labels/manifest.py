@@ -84,10 +84,11 @@ def manifest_text(manifest: Path) -> Text:
 
 def _header(text: Text) -> Header:
     """The first line that names the path and the finger, else the first that names the path among others."""
-    head, found = list(islice(text.lines(), HEAD)), []
+    head = list(islice(text.lines(), HEAD))
+    found = []
     for delimiter in ",;\t|":
         for line, cells in _split(text.name, head, delimiter):
-            names = ["" if n and cell.startswith("#") else column_name(cell) for n, cell in enumerate(cells)]
+            names = [_heading_name(cell, place) for place, cell in enumerate(cells)]
             if "path" in roles_of(names) and sum(map(bool, names)) > 1:
                 found.append(Header(delimiter, line, names))
     if not found:
@@ -95,10 +96,16 @@ def _header(text: Text) -> Header:
     return min(found, key=lambda header: ("finger" not in header.roles, header.line))
 
 
+def _heading_name(cell: str, place: int) -> str:
+    """`#` leaves a column unused, but before the first it only marks the line as the header."""
+    return "" if place > 0 and cell.startswith("#") else column_name(cell)
+
+
 def _split(file: str, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
-        yield from ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
     except csv.Error as error:
         raise InputError(f"{file}, line {reader.line_num}: {error}; save it as CSV") from None
 
@@ -114,10 +121,8 @@ def _rows(text: Text, header: Header) -> Iterator[tuple[int, Row]]:
                 raise InputError(
                     f"{text.name}, line {line}: more cells than the header has; quote any delimiter"
                 )
-            yield (
-                line,
-                {key: cell if key in FILES else label(cell) for key, cell in zip(keys, cells, strict=False)},
-            )
+            row = {key: cell if key in FILES else label(cell) for key, cell in zip(keys, cells, strict=False)}
+            yield line, row
 
 
 def _refuse_gaps(file: str, rows: dict[int, Row]) -> None:
@@ -143,7 +148,8 @@ def _fingers(file: str, rows: dict[int, Row]) -> list[str]:
     for labels in (fingers, [row.get("session", "") for row in rows.values()]):
         spellings: dict[str, str] = {}
         for line, name in zip(rows, labels, strict=True):
-            if (first := spellings.setdefault(name.casefold().rstrip(".,;"), name)) != name:
+            first = spellings.setdefault(name.casefold().rstrip(".,;"), name)
+            if first != name:
                 raise InputError(
                     f"{file}, line {line}: {name!r} and {first!r} may be one label; spell them alike"
                 )
@@ -151,7 +157,8 @@ def _fingers(file: str, rows: dict[int, Row]) -> list[str]:
 
 
 def _sample(manifest: Path, row: Row, finger: str, where: str) -> Sample:
-    name, split = row["path"].replace("\\", "/"), row.get("split", "").lower()
+    name = row["path"].replace("\\", "/")
+    split = row.get("split", "").lower()
     split = SPLIT_SPELLINGS.get(split, split)
     if split and split not in PARTS:
         raise InputError(f"{where}: unknown split {split!r}; use {', '.join(PARTS)}")
@@ -182,5 +189,9 @@ def _existing(manifest: Path, name: str, where: str) -> Path:
 def _notes(header: Header, unused: list[str]) -> tuple[str, ...]:
     pairs = zip(header.names, header.roles, strict=True)
     taken = ", ".join(f"{name} as the {role}" for name, role in pairs if role not in ("", name))
-    notes = f"Took {taken}." * bool(taken), f"Columns not used: {', '.join(unused)}." * bool(unused)
-    return tuple(filter(None, notes))
+    notes = []
+    if taken:
+        notes.append(f"Took {taken}.")
+    if unused:
+        notes.append(f"Columns not used: {', '.join(unused)}.")
+    return tuple(notes)

@@ -33,9 +33,12 @@ def roles_of(heading: Sequence[str]) -> list[str]:
     for role, others in SPELLINGS.items():
         for spelling in (role, *others):
             for names in (heading, stems):
-                is_a_number = role == "path" and names is stems  # as `image_id` is
-                places = [n for n, name in enumerate(names) if name == spelling and not roles[n]]
-                if places and role not in roles and not (is_a_number and "name" not in heading[places[0]]):
+                places = [place for place, name in enumerate(names) if name == spelling and not roles[place]]
+                if not places or role in roles:
+                    continue
+                # `image_id` is a number, and `image_name` a path.
+                is_a_number = role == "path" and names is stems and "name" not in heading[places[0]]
+                if not is_a_number:
                     roles[places[0]] = role
     return roles
 
@@ -44,9 +47,8 @@ def refuse_ignored_labels(
     file: str, others: Mapping[str, Sequence[str]], fingers: Sequence[str], sessions: Sequence[str]
 ) -> None:
     """A column with no role that parts each finger's images into groups may be the subject or the session."""
-    if doubtful := [
-        name for name, values in others.items() if parts_fingers(name, values, fingers, sessions)
-    ]:
+    doubtful = [name for name, values in others.items() if parts_fingers(name, values, fingers, sessions)]
+    if doubtful:
         raise InputError(
             f"in {file}, {' and '.join(map(repr, doubtful))} may be a label, since it parts fingers into "
             f"groups; head it subject, hand, session or sample, or '#{doubtful[0]}' to leave it unused"

@@ -83,20 +83,24 @@ def fields_of(names: Sequence[str]) -> list[Field]:
     *folders, files = zip(*(name.split("/") for name in names), strict=True)
     levels = [_fields(level, True) for level in folders]
     levels.append(_fields([PurePosixPath(file).stem for file in files], False))
-    return [
-        Field("/" * (depth > 0 and place == 0) + field.before, field.values, field.in_folder)
-        for depth, level in enumerate(levels)
-        for place, field in enumerate(level)
-    ]
+    fields = []
+    for depth, level in enumerate(levels):
+        for place, field in enumerate(level):
+            slash = "/" if depth > 0 and place == 0 else ""
+            fields.append(Field(slash + field.before, field.values, field.in_folder))
+    return fields
 
 
 def of_usual_form(names: Sequence[str]) -> list[str]:
     """The paths of the form that most have, if any: one `3 - Copy.png` must not hide their fields."""
     stems = [str(PurePosixPath(name).with_suffix("")).split("/") for name in names]
-    gaps = {part: tuple(TOKEN.split(part)[::2]) for part in {part for stem in stems for part in stem}}
+    parts = {part for stem in stems for part in stem}
+    gaps = {part: tuple(TOKEN.split(part)[::2]) for part in parts}
     forms = [tuple(gaps[part] for part in stem) for stem in stems]
-    ((usual, count),) = Counter(forms).most_common(1)
-    return [name for name, form in zip(names, forms, strict=True) if form == usual and 2 * count > len(names)]
+    usual, count = Counter(forms).most_common(1)[0]
+    if 2 * count <= len(names):
+        return []
+    return [name for name, form in zip(names, forms, strict=True) if form == usual]
 
 
 def _fields(names: Sequence[str], in_folder: bool) -> list[Field]:
@@ -105,7 +109,10 @@ def _fields(names: Sequence[str], in_folder: bool) -> list[Field]:
     for split in (lambda name: _words(name, in_folder), _last_number):
         pieces = {name: split(name) for name in distinct}
         gaps = {tuple(each[::2]) for each in pieces.values()}
-        if len(gaps) == 1 and not (between := gaps.pop())[-1] and len(between) > 1:
+        if len(gaps) != 1:
+            continue
+        between = gaps.pop()
+        if len(between) > 1 and not between[-1]:
             values = zip(*(pieces[name][1::2] for name in names), strict=True)
             return [Field(gap, column, in_folder) for gap, column in zip(between, values, strict=False)]
     return [Field("", tuple(names), in_folder)]

@@ -16,14 +16,17 @@ FIELDS = ("subject", "finger", "session", "sample")
 def pattern_samples(pattern: str, files: Mapping[str, Path]) -> list[Sample]:
     """The files that fit the pattern. Labels that differ only in case are one."""
     expression, fields = _compiled(pattern)
-    samples, spellings = [], dict[str, str]()
+    samples = []
+    spellings: dict[str, str] = {}
     for name, path in files.items():
         if match := expression.fullmatch(normalize("NFC", name)):
             parts: dict[str, list[str]] = {field: [] for field in FIELDS}
             for (field, is_number), text in zip(fields, match.groups(), strict=True):
-                parts[field].append(
-                    str(int(text)) if is_number else spellings.setdefault(label(text).casefold(), label(text))
-                )
+                if is_number:
+                    parts[field].append(str(int(text)))
+                else:
+                    spelling = label(text)
+                    parts[field].append(spellings.setdefault(spelling.casefold(), spelling))
             subject, finger, session, number = ("/".join(parts[field]) for field in FIELDS)
             hand, digit = finger_type(finger)
             finger = f"{subject}/{finger}" if subject else finger

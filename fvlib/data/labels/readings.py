@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import chain, product
+from itertools import product
 from pathlib import Path, PurePosixPath
 
 from fvlib.data.dataset import finger_numbers, fingers_of, sessions_of
@@ -17,19 +17,23 @@ MOST_READINGS, MOST_SESSIONS = 6, 12
 
 def likely_patterns(files: Mapping[str, Path]) -> list[str]:
     """Each is tried on the files, and comes with what it finds."""
-    ((depth, _),) = Counter(name.count("/") for name in files).most_common(1)
-    names = [name for name in files if name.count("/") == depth]
-    names, found = _of_one_form(names), dict[tuple[bytes, int], str]()
+    depth, _ = Counter(name.count("/") for name in files).most_common(1)[0]
+    names = _of_one_form([name for name in files if name.count("/") == depth])
     suffixes = sorted({PurePosixPath(name).suffix.lower() for name in names})
     has_twins = len({name.rpartition(".")[0] for name in names}) < len(names)
-    stems = chain(
-        *(_stems(fields_of(some)) for some in (of_usual_form(names), names) if some), _digits(names)
-    )
-    for stem, suffix in product(dict.fromkeys(stems), suffixes if has_twins or not suffixes[1:] else [".{}"]):
+    if len(suffixes) > 1 and not has_twins:
+        suffixes = [".{}"]
+    stems: list[str] = []
+    for some in (of_usual_form(names), names):
+        if some:
+            stems += _stems(fields_of(some))
+    stems += _digits(names)
+    found: dict[tuple[bytes, int], str] = {}
+    for stem, suffix in product(dict.fromkeys(stems), suffixes):
         samples = pattern_samples(stem + suffix, files)
         fingers, sessions = len(fingers_of(samples)), len(sessions_of(samples))
         if 1 < fingers < len(samples) and len(found) < MOST_READINGS:
-            counts = f"{fingers} fingers" + f" in {sessions} sessions" * (sessions > 1)
+            counts = f"{fingers} fingers in {sessions} sessions" if sessions > 1 else f"{fingers} fingers"
             key = finger_numbers(samples).tobytes(), sessions
             found.setdefault(key, f"--pattern {shlex.quote(stem + suffix)} ({counts})")
     return list(found.values())
@@ -43,8 +47,9 @@ def _of_one_form(names: list[str]) -> list[str]:
 def _digits(names: list[str]) -> Iterator[str]:
     """`00102.bmp` may be image 02 of finger 001."""
     if all(re.fullmatch(r"([^/]+/)?[0-9]{3,}\.\w+", name) for name in names):
-        folder = "{subject}/" * ("/" in names[0])
-        yield from (f"{folder}{{finger:d}}{{sample:{width}d}}" for width in (2, 1))
+        folder = "{subject}/" if "/" in names[0] else ""
+        for width in (2, 1):
+            yield f"{folder}{{finger:d}}{{sample:{width}d}}"
 
 
 def _stems(fields: list[Field]) -> Iterator[str]:
@@ -56,22 +61,23 @@ def _stems(fields: list[Field]) -> Iterator[str]:
         # The last field numbers the images, unless the others name no finger.
         usual = [end for end in ends[:-1] if any(place != session for place in varying if place <= end)]
         is_a_guess = session is not None and not fields[session].may_name_occasions
-        for end in reversed(usual or ([] if is_a_guess else ends)):
+        if not usual and is_a_guess:
+            continue
+        for end in reversed(usual or ends):
             finger = [place for place in varying if place <= end and not _goes_with(fields, place, session)]
-            for numbers in (True, False) if any(_is_padded(fields[place]) for place in finger) else (False,):
-                if finger:
-                    yield "".join(
-                        _piece(fields, place, finger, session, numbers) for place in range(len(fields))
-                    )
+            if not finger:
+                continue
+            is_padded = any(_is_padded(fields[place]) for place in finger)
+            for numbers in (True, False) if is_padded else (False,):
+                yield "".join(_piece(fields, place, finger, session, numbers) for place in range(len(fields)))
 
 
 def _goes_with(fields: list[Field], place: int, session: int | None) -> bool:
     """Whether the session tells this field's value, as in `Session 1 (Jan)`."""
     if session is None:
         return False
-    return len(set(zip(fields[session].values, fields[place].values, strict=True))) == len(
-        fields[session].distinct
-    )
+    pairs = set(zip(fields[session].values, fields[place].values, strict=True))
+    return len(pairs) == len(fields[session].distinct)
 
 
 def _sessions(fields: list[Field], varying: list[int]) -> list[int | None]:
@@ -96,7 +102,12 @@ def _piece(fields: list[Field], place: int, finger: list[int], session: int | No
     field = fields[place]
     if not field.varies:
         return field.before + _literal(field.values[0])
-    role = "session" if place == session else "sample" if place not in finger else "finger"
+    if place == session:
+        role = "session"
+    elif place in finger:
+        role = "finger"
+    else:
+        role = "sample"
     if len(finger) > 1 and place == finger[0] and not field.names_types:
         role = "subject"
     if role == "sample" and any(later.varies for later in fields[place + 1 :]):

@@ -29,9 +29,8 @@ class Tree:
 
     def near_the_top(self, suffixes: set[str]) -> dict[str, Path]:
         """Such files in the root, or one level down."""
-        return {
-            n: path for n, path in self.files.items() if n.count("/") < 2 and path.suffix.lower() in suffixes
-        }
+        near = {name: path for name, path in self.files.items() if name.count("/") < 2}
+        return {name: path for name, path in near.items() if path.suffix.lower() in suffixes}
 
     @property
     def other_pictures(self) -> list[str]:
@@ -47,7 +46,8 @@ def read_tree(root: Path) -> Tree:
     paths = sorted(path for path in files_in(root) if all(map(_wanted, path.relative_to(root).parts)))
     tops = {path.relative_to(root).parts[0] for path in paths}
     is_wrapped = len(tops) == 1 and all(path.parent != root for path in paths)  # a zipped folder
-    return Tree(root.stem, _named(paths, root / tops.pop() if is_wrapped else root))
+    top = root / tops.pop() if is_wrapped else root
+    return Tree(root.stem, _named(paths, top))
 
 
 def _named(paths: list[Path], root: Path) -> dict[str, Path]:

@@ -18,7 +18,9 @@ def align(image: FloatArray, outline: Outline, margin: float, shape: Shape) -> t
     width = median((outline.bottom - outline.top)[full])
     top, bottom = outline.top + margin * width, outline.bottom - margin * width
     cos, sin = np.cos(outline.tilt), np.sin(outline.tilt)
-    first, last = (median(levelled(edge, full, outline.tilt)[0]) for edge in (top, bottom))
+    top_across, _ = levelled(top, full, outline.tilt)
+    bottom_across, _ = levelled(bottom, full, outline.tilt)
+    first, last = median(top_across), median(bottom_across)
     start, stop = stretch(outline, full, (first + last) / 2)
 
     # A sharp image is blurred a little and sampled sparsely, still more finely than the result.
@@ -55,7 +57,8 @@ def stretch(outline: Outline, full: IntArray, across: float) -> tuple[float, flo
     It is as long as the scanner's view, so that its scale is the same in every image, and it ends at the
     fingertip if that is in view.
     """
-    columns, cos, sin = len(outline.top), np.cos(outline.tilt), np.sin(outline.tilt)
+    columns = len(outline.top)
+    cos, sin = np.cos(outline.tilt), np.sin(outline.tilt)
     ends = full[[0, -1]] + [-0.5, 0.5]
     if outline.given is not None:
         start, stop = (ends + across * sin) / cos

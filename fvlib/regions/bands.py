@@ -51,21 +51,26 @@ def levelled_band(grey: FloatArray) -> Band:
     slope, sheared, frame = 0.0, grey, np.zeros(GRID)
     for _ in range(3):
         band = Band(sheared, slope, *trace_edges(sheared, frame))
-        rise = np.concatenate(
-            [
-                sign * (e.rows[8:] - e.rows[:-8])[e.seen[8:] & e.seen[:-8]] / 8
-                for sign, e in ((1, band.top), (-1, band.bottom))
-            ]
-        )
-        if len(rise) < 16 or abs(left := float(rise.sum()) / len(rise)) < LEVEL_ENOUGH:
+        rise = np.concatenate([_rises(band.top), -_rises(band.bottom)])
+        if len(rise) < 16:
             break
-        slope += left
+        remaining_slope = float(rise.sum()) / len(rise)
+        if abs(remaining_slope) < LEVEL_ENOUGH:
+            break
+        slope += remaining_slope
         padding = int(abs(slope) * GRID / 2 + 1)
         frame = padding - slope * FROM_CENTRE
-        shear, size = np.array([[1, 0, 0], [slope, 1, -frame[0]]]), (GRID, GRID + 2 * padding)
+        shear = np.array([[1, 0, 0], [slope, 1, -frame[0]]])
+        size = (GRID, GRID + 2 * padding)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         sheared = cv2.warpAffine(grey, shear, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return band
+
+
+def _rises(edge: Edge) -> FloatArray:
+    """Rows a column, over each stretch of 8 columns whose two ends are seen."""
+    both_seen = edge.seen[8:] & edge.seen[:-8]
+    return (edge.rows[8:] - edge.rows[:-8])[both_seen] / 8
 
 
 def is_backlit(dark: Band, bright: Band) -> bool:
@@ -73,10 +78,12 @@ def is_backlit(dark: Band, bright: Band) -> bool:
 
     A band that holds a sharp step of the other kind is a window, or the gap between two other things.
     """
-    inside_window, sharper = _steps_inside(dark, bright), dark.sharpness > bright.sharpness
+    inside_window = _steps_inside(dark, bright)
+    sharper = dark.sharpness > bright.sharpness
     if not (inside_window > 0.25 or sharper) or median(-dark.across(-4)) < BACKLIGHT:
         return False
-    if max(inside_window, inside_gap := _steps_inside(bright, dark)) > 0.25:
+    inside_gap = _steps_inside(bright, dark)
+    if max(inside_window, inside_gap) > 0.25:
         return inside_window > inside_gap
     # A lamp or a glowing edge is bright too, but narrow.
     return bool(np.quantile(-dark.across(-14), 0.25) > BACKLIGHT)
@@ -85,11 +92,11 @@ def is_backlit(dark: Band, bright: Band) -> bool:
 def _steps_inside(inner: Band, outer: Band) -> float:
     """How much of the inner band's edges lies inside the outer band, and is a step; 2 for all of both."""
     total = 0.0
-    for (edge, grey), near_side, far_side in zip(
-        inner.sides, (outer.top, outer.bottom), (outer.bottom, outer.top), strict=True
-    ):
+    near_and_far = (outer.top, outer.bottom), (outer.bottom, outer.top)
+    for (edge, grey), (near_side, far_side) in zip(inner.sides, near_and_far, strict=True):
         enclosed = (edge.depth > near_side.depth + 2) & (edge.depth < GRID - 4 - far_side.depth)
-        if np.count_nonzero(sharp := enclosed & (edge.sharpness > SHARP_EDGE)):
+        sharp = enclosed & (edge.sharpness > SHARP_EDGE)
+        if np.count_nonzero(sharp):
             outside, near, far = (edge.level(grey, rows) for rows in (-3, 3, 12))
             # The inner side of a glowing edge falls as far as a step, but slowly.
             total += share(sharp & (near - outside > 0.7 * (far - outside)))

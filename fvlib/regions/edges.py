@@ -51,7 +51,8 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
 
     `frame` has the image's first row in each column, which a shear moves.
     """
-    reach, (start, stop, _) = len(grey) // 2 + PAST_MIDDLE, columns.indices(GRID)
+    reach = len(grey) // 2 + PAST_MIDDLE
+    start, stop, _ = columns.indices(GRID)
     slope = cv2.sepFilter2D(grey, -1, ALONG_EDGE, ACROSS_EDGE, borderType=cv2.BORDER_REPLICATE)
     sharpness = _sharpness(slope[: reach + 10]), _sharpness(-slope[::-1][: reach + 10])
     frames = frame, frame[::-1].copy()
@@ -66,7 +67,8 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     if share(edges[fainter].rows[columns] > room) > 0.25:  # less than that may be a fingertip
         edges[fainter] = trace(fainter, max(1, int(room.min())))
     # With the true edge out of frame, a vein is the next best thing. It has the same tissue on both sides.
-    edge, upright = edges[fainter], grey[::-1] if fainter else grey
+    edge = edges[fainter]
+    upright = grey[::-1] if fainter else grey
     if edge.sharpness.sum() < SHARP_EDGE * (stop - start) and median(edge.depth) > 10:
         inside = np.maximum(edge.level(upright, 3), edge.level(upright, 8))
         if median((inside - edge.level(upright, -10))[columns]) < SHARP_EDGE:

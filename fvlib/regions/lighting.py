@@ -20,7 +20,9 @@ def even_light(region: FloatArray) -> FloatArray:
     Side lamps make long bright bands, which every detector would take for veins shared by all fingers.
     """
     # Mirrored along the finger: repeating the last column would let one dark border darken a long stretch.
-    down, along = map(_blur, region.shape, LIGHT_SCALE, ("nearest", "reflect"), strict=True)
+    rows, columns = region.shape
+    down = _blur(rows, LIGHT_SCALE[0], "nearest")
+    along = _blur(columns, LIGHT_SCALE[1], "reflect")
     light = (down @ region @ along.T).astype(np.float32)  # in double precision, threads do not move a bit
     return (0.5 * region / np.maximum(light, 1e-6)).clip(0, 1)
 

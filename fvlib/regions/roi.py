@@ -74,7 +74,8 @@ def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
     if cropped:
         return image.shape[0] > image.shape[1]
     small = np.sqrt(cv2.blur(cv2.resize(image, (64, 64)), (2, 2)).clip(0))
-    down, across = (np.square(cv2.Sobel(small, -1, dx, 1 - dx)) for dx in (0, 1))
+    down = np.square(cv2.Sobel(small, -1, 0, 1))
+    across = np.square(cv2.Sobel(small, -1, 1, 0))
     return bool(INNER @ across @ INNER * image.shape[0] > INNER @ down @ INNER * image.shape[1])
 
 
@@ -126,9 +127,10 @@ def extract_roi(
     certainty = 1.0
     if not cropped:
         outline = recipe.outline(grey) if given is None else mask_outline(given)
-        region, inside = (
-            unroll(grey, outline, shape) if unrolled else align(grey, outline, recipe.margin, shape)
-        )
+        if unrolled:
+            region, inside = unroll(grey, outline, shape)
+        else:
+            region, inside = align(grey, outline, recipe.margin, shape)
         certainty = outline.certainty
     elif shows_tissue(grey):
         region = resize(grey, shape)
@@ -144,7 +146,8 @@ def marks_in_region(
     image: FloatArray, marks: BoolArray, roi: str, cropped: bool, vertical: bool
 ) -> BoolArray:
     """Marked pixels of an image, carried to where they lie in its region of the paper's size."""
-    recipe, (grey, turns) = ROIS[roi], _horizontal(image, vertical)
+    recipe = ROIS[roi]
+    grey, turns = _horizontal(image, vertical)
     cover = np.ascontiguousarray(np.rot90(marks, turns), np.float32)
     if cropped:
         return resize(cover, PAPER_SHAPE) > 0.5
@@ -159,7 +162,10 @@ def _horizontal(grey: FloatArray, vertical: bool | None, cropped: bool = False) 
     """The image with its finger level and its brightest pixel at 1, and the quarter turns that took."""
     if grey[0, 0] == grey[len(grey) // 2, grey.shape[1] // 2] and np.ptp(grey) == 0:
         raise AcquisitionError("the image is blank")
-    if 0 < (brightest := grey.max()) != 1:  # a file does not say how many of its bits the sensor filled
+    brightest = grey.max()
+    if brightest > 0 and brightest != 1:  # a file does not say how many of its bits the sensor filled
         grey = grey / brightest
     turns = int(lies_vertically(grey, cropped) if vertical is None else vertical)
-    return cv2.rotate(grey, cv2.ROTATE_90_COUNTERCLOCKWISE) if turns else grey, turns
+    if turns:
+        grey = cv2.rotate(grey, cv2.ROTATE_90_COUNTERCLOCKWISE)
+    return grey, turns

@@ -21,8 +21,10 @@ def traced_outline(image: FloatArray) -> Outline:
     closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
     bright, dark = levelled_band(np.minimum(closed, grey + VEIN_DEPTH)), levelled_band(-closed)
     # Where one edge is out of frame, the background is as good a band as the finger, but has no texture.
-    for band in (dark, bright) if is_backlit(dark, bright) else (bright, dark):
-        if (outline := _outline(band, image.shape)) and shows_tissue(image, outline):
+    bands = (dark, bright) if is_backlit(dark, bright) else (bright, dark)
+    for band in bands:
+        outline = _outline(band, image.shape)
+        if outline and shows_tissue(image, outline):
             return outline
     raise AcquisitionError("no finger found; if the images are regions already, say cropped")
 
@@ -55,11 +57,13 @@ def _outline(band: Band, shape: Shape) -> Outline | None:
         body = body[~narrow] if tip else body
 
     rows, columns = shape
-    x, grid_x = np.arange(columns, dtype=float), (COLUMNS + 0.5) * columns / GRID - 0.5
+    x = np.arange(columns, dtype=float)
+    grid_x = (COLUMNS + 0.5) * columns / GRID - 0.5
     top, bottom = ((edge - band.top.frame + 0.5) * rows / GRID - 0.5 for edge in (top, bottom))
     # Huang et al. 2010: the axis is the line fitted to the edges' midpoints.
-    tilt = np.arctan(fit_line(grid_x[body], (top + bottom)[body] / 2)[0])
-    top, bottom = (np.interp(x, grid_x, edge) for edge in (top, bottom))
+    slope, _ = fit_line(grid_x[body], (top + bottom)[body] / 2)
+    tilt = np.arctan(slope)
+    top, bottom = np.interp(x, grid_x, top), np.interp(x, grid_x, bottom)
     shown = (x > start * columns / GRID - 0.5) & (x < stop * columns / GRID - 0.5)
     return Outline(top, np.where(shown, np.maximum(bottom, top), top), tilt, tip, band.certainty)
 
@@ -67,10 +71,14 @@ def _outline(band: Band, shape: Shape) -> Outline | None:
 def _extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     """The run of columns that shows the finger: it differs from the background there, or has an edge."""
     upper, lower = median(top), median(bottom)
-    middle, background = int((upper + lower) / 2), median(band.across(-4))
+    middle = int((upper + lower) / 2)
+    background = median(band.across(-4))
     core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
     contrast = median(core)
-    if abs(contrast) <= CLEAR_CONTRAST or share(evidence := core / contrast > 0.3) == 1:
+    if abs(contrast) <= CLEAR_CONTRAST:
+        return 0, GRID
+    evidence = core / contrast > 0.3
+    if share(evidence) == 1:
         return 0, GRID
     for edge, outwards in ((band.top, upper - top), (band.bottom, bottom - lower)):
         if edge.seen.any():

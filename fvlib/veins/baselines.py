@@ -92,7 +92,9 @@ def detect_unscaled(images: FloatArray, masks: BoolArray, method: str) -> Detect
     found = thread_map(
         lambda tile: BASELINES[method].detect(images[tile], masks[tile], **settings), image_tiles(images)
     )
-    responses, codes = map(np.concatenate, zip(*found, strict=True))
+    tiles = list(found)
+    responses = np.concatenate([response for response, _ in tiles])
+    codes = np.concatenate([code for _, code in tiles])
     return responses, codes & masks
 
 
@@ -110,8 +112,10 @@ def thicken(codes: BoolArray, masks: BoolArray, radius: float) -> BoolArray:
     """Dilate a stack of codes by a disc, inside the finger. Thin lines rarely coincide under eq. 17."""
     if radius < 1:
         return codes
-    y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
-    return ndimage.binary_dilation(codes, (y**2 + x**2 <= radius**2)[None]) & masks
+    reach = int(radius)
+    y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
+    disc = y**2 + x**2 <= radius**2
+    return ndimage.binary_dilation(codes, disc[None]) & masks
 
 
 def _settings(method: str, parameters: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
@@ -121,8 +125,9 @@ def _settings(method: str, parameters: dict[str, float], shape: tuple[int, ...])
         low, high = RANGES.get(name) or (LENGTHS[name], max(shape))
         if not (isinstance(value, Real) and low <= value <= high):
             raise InputError(f"{name} must be a number from {low} to {high}, got {value!r}")
-    scaled = {
-        name: max(value * shape[0] / PAPER_SHAPE[0], LENGTHS[name]) if name in LENGTHS else value
-        for name, value in defaults.items()
-    }
-    return {name: int(v) if name == "tracks" else float(v) for name, v in (scaled | parameters).items()}
+    settings = dict(defaults)
+    for name, value in defaults.items():
+        if name in LENGTHS:
+            settings[name] = max(value * shape[0] / PAPER_SHAPE[0], LENGTHS[name])
+    settings |= parameters
+    return {name: int(value) if name == "tracks" else float(value) for name, value in settings.items()}

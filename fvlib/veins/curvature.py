@@ -17,9 +17,8 @@ GRID_STEPS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # (dy, dx) at 0°, 45°, 90°
 
 def curvatures(images: FloatArray, sigma: float, angles: FloatArray) -> FloatArray:
     """κ = I″ / (1 + I′²)^(3/2) along each angle, as (angles, images, rows, columns). Veins are positive."""
-    x, y, xx, xy, yy = map(
-        np.ravel, gaussian_derivatives(images, sigma, (0, 1), (1, 0), (0, 2), (1, 1), (2, 0))
-    )
+    derivatives = gaussian_derivatives(images, sigma, (0, 1), (1, 0), (0, 2), (1, 1), (2, 0))
+    x, y, xx, xy, yy = (derivative.ravel() for derivative in derivatives)
     return _steer(x, y, xx, xy, yy, angles).reshape(len(angles), *images.shape)
 
 

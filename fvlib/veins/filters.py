@@ -46,7 +46,8 @@ def mirrored(images: FloatArray, width: int) -> FloatArray:
 def percentile_within(responses: FloatArray, masks: BoolArray, percent: float) -> FloatArray:
     """Each image's percentile over its mask, shaped to broadcast; infinite where the mask is empty."""
     levels = [
-        np.percentile(r[m], percent) if m.any() else np.inf for r, m in zip(responses, masks, strict=True)
+        np.percentile(response[mask], percent) if mask.any() else np.inf
+        for response, mask in zip(responses, masks, strict=True)
     ]
     return np.reshape(levels, (-1, 1, 1))
 
@@ -61,14 +62,16 @@ def above_positive_median(responses: FloatArray, masks: BoolArray, percentile: f
         return positive
     median = percentile_within(responses, positive, percentile)
     above = positive & (responses > median + NOISE_FLOOR)
-    return np.where(
-        above.any(axis=(1, 2), keepdims=True), above, positive & (responses > median - NOISE_FLOOR)
-    )
+    with_ties = positive & (responses > median - NOISE_FLOOR)
+    return np.where(above.any(axis=(1, 2), keepdims=True), above, with_ties)
 
 
 def above_otsu(responses: FloatArray, masks: BoolArray) -> BoolArray:
     """Responses above Otsu's threshold for the finger's, on 256 bins."""
     from skimage.filters import threshold_otsu  # slow to import, and rarely needed
 
-    levels = [threshold_otsu(r[m]) if m.any() else np.inf for r, m in zip(responses, masks, strict=True)]
+    levels = [
+        threshold_otsu(response[mask]) if mask.any() else np.inf
+        for response, mask in zip(responses, masks, strict=True)
+    ]
     return masks & (responses > np.reshape(levels, (-1, 1, 1)))

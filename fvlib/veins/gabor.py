@@ -34,7 +34,6 @@ def gabor_response(images: FloatArray, wavelength: float) -> FloatArray:
     padded = mirrored(1 - images.astype(np.float64), kernels.shape[1] // 2)
     size = [scipy.fft.next_fast_len(length, real=True) for length in padded.shape[1:]]
     bank = scipy.fft.rfft2(kernels, size)
-    best = np.stack(
-        [scipy.fft.irfft2(image * bank, size).max(axis=0) for image in scipy.fft.rfft2(padded, size)]
-    )
+    spectra = scipy.fft.rfft2(padded, size)
+    best = np.stack([scipy.fft.irfft2(spectrum * bank, size).max(axis=0) for spectrum in spectra])
     return best[:, kernels.shape[1] - 1 : padded.shape[1], kernels.shape[2] - 1 : padded.shape[2]]

@@ -35,7 +35,8 @@ def vein_code(
     scale, thickening = tuning or CODES[name]
     if name == "orientation":
         return _in_tiles(lambda tile: difference_and_orientation(tile, scale)[1], images) * masks
-    codes = segment(images, name, masks, **{"wavelength" if name == "gabor" else "sigma": scale})
+    parameter = "wavelength" if name == "gabor" else "sigma"
+    codes = segment(images, name, masks, **{parameter: scale})
     return thicken(codes, masks, thickening).astype(np.uint8)
 
 

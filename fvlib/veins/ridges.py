@@ -81,15 +81,15 @@ def flatten(image: FloatArray, mask: BoolArray, remove_halo: bool = True) -> Flo
 def ridge_channels(flat: FloatArray, mask: BoolArray, sigma: float, even_contrast: bool = True) -> FloatArray:
     """The Hessian as (rows, columns, 3): a valley's depth, and its direction at twice the angle."""
     smooth = _blur(flat, sigma, sigma)
-    xx, xy, yy = (
-        ALONG**along * cv2.Sobel(smooth, -1, along, 2 - along, borderType=cv2.BORDER_REFLECT)
-        for along in (2, 1, 0)
-    )
+    xx = ALONG**2 * cv2.Sobel(smooth, -1, 2, 0, borderType=cv2.BORDER_REFLECT)
+    xy = ALONG * cv2.Sobel(smooth, -1, 1, 1, borderType=cv2.BORDER_REFLECT)
+    yy = cv2.Sobel(smooth, -1, 0, 2, borderType=cv2.BORDER_REFLECT)
     weight = np.where(xx + yy > 0, np.float32(1), np.float32(BRIGHT))
     channels = np.dstack([DEPTH * (xx + yy), xx - yy, 2 * xy]) * weight[..., None]
     energy = np.square(channels).sum(axis=2)
     local = _mean_within(energy, mask, NEIGHBOURHOOD, NEIGHBOURHOOD) if even_contrast else 0
-    return channels * (mask / np.sqrt(local + QUIET * np.median(energy[mask]) + 1e-12))[..., None]
+    gain = mask / np.sqrt(local + QUIET * np.median(energy[mask]) + 1e-12)
+    return channels * gain[..., None]
 
 
 def quantised(features: FloatArray) -> IntArray:

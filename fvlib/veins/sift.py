@@ -43,10 +43,15 @@ def listed_keypoints(images: FloatArray, masks: BoolArray) -> Arrays:
         points, descriptors = sift.detectAndCompute(levels, masks[index].astype(np.uint8))
         return [point.pt[::-1] for point in points], descriptors
 
-    found = list(thread_map(detect, range(len(images))))
-    descriptors = [np.empty((0, 128)), *(each for points, each in found if points)]
+    counts, positions = [], []
+    descriptors = [np.empty((0, 128))]
+    for points, described in thread_map(detect, range(len(images))):
+        counts.append(len(points))
+        if points:
+            positions += points
+            descriptors.append(described)
     return {
-        "counts": np.array([len(points) for points, _ in found], np.int64),
-        "positions": np.array([point for points, _ in found for point in points], np.float32).reshape(-1, 2),
+        "counts": np.array(counts, np.int64),
+        "positions": np.array(positions, np.float32).reshape(-1, 2),
         "descriptors": np.concatenate(descriptors).astype(np.uint8),
     }

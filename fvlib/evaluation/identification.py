@@ -16,13 +16,16 @@ def ranks(scores: Scores) -> FloatArray:
     is a probe against all the others.
     """
     finger, count = finger_numbers(scores.samples), len(scores.samples)
-    own, rivals = np.full(count, np.nan), np.zeros((count, finger.max() + 1), bool)
+    own = np.full(count, np.nan)
+    rivals = np.zeros((count, finger.max() + 1), bool)
     for distances, _, probes in _directed(scores, genuine=True):
         np.fmin.at(own, probes, distances)
     for distances, gallery, probes in _directed(scores, genuine=False):
         nearer = distances <= own[probes]
         rivals[probes[nearer], finger[gallery[nearer]]] = True
-    return np.where(np.isinf(own), np.inf, 1 + rivals.sum(axis=1))[~np.isnan(own)]
+    rank = np.where(np.isinf(own), np.inf, 1 + rivals.sum(axis=1))
+    has_genuine = ~np.isnan(own)
+    return rank[has_genuine]
 
 
 def cmc(scores: Scores, most: int) -> FloatArray:

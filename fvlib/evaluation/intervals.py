@@ -55,15 +55,20 @@ def estimate_eer(scores: Scores) -> Estimate:
         subjects = len(np.unique(subject[scores.genuine_pairs]))
         probes = len(np.unique(scores.genuine_pairs[:, 1]))
     else:
-        names, subject = list(map(str, range(2 * GROUPS))), np.arange(2 * GROUPS)
-        subjects, probes = min(GROUPS, len(scores.genuine)), len(scores.genuine)
-    weights, subject = np.stack([_weights(name) for name in names]), subject.astype(np.int32)
-    accepted = []
-    for genuine in (True, False):
+        names = [str(group) for group in range(2 * GROUPS)]
+        subject = np.arange(2 * GROUPS)
+        subjects = min(GROUPS, len(scores.genuine))
+        probes = len(scores.genuine)
+    weights = np.stack([_weights(name) for name in names])
+    subject = subject.astype(np.int32)
+
+    def accepted(genuine: bool) -> FloatArray:
         counts = np.zeros((len(thresholds) + 1, REPLICATES))
         for distances, pairs in scores.runs(genuine):
             if not scores.samples:
-                pairs = (np.arange(len(distances)) % GROUPS + GROUPS * genuine)[:, None].repeat(2, axis=1)
+                first_group = GROUPS if genuine else 0
+                group = first_group + np.arange(len(distances)) % GROUPS
+                pairs = np.column_stack([group, group])
             _tally(
                 counts,
                 np.ascontiguousarray(distances, np.float64),
@@ -71,13 +76,18 @@ def estimate_eer(scores: Scores) -> Estimate:
                 subject[pairs].astype(np.int32, order="C", copy=False),
                 weights,
             )
-        accepted.append(counts.cumsum(axis=0)[:-1] / counts.sum(axis=0))
-    replicates = _crossings(accepted[1], 1 - accepted[0])
+        return counts.cumsum(axis=0)[:-1] / counts.sum(axis=0)
+
+    frr = 1 - accepted(genuine=True)
+    far = accepted(genuine=False)
+    replicates = _crossings(far, frr)
     return _with_interval(value, replicates, subjects, probes, step=1 / len(scores.genuine))
 
 
 def resampled_unit(scores: Scores) -> str:
-    return "scores" if not scores.samples else "subjects" if scores.samples[0].subject else "fingers"
+    if not scores.samples:
+        return "scores"
+    return "subjects" if scores.samples[0].subject else "fingers"
 
 
 def estimate_mean(values: FloatArray, samples: Sequence[Sample]) -> Estimate:
@@ -92,8 +102,10 @@ def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
     """The mean of estimates that were made on the same subjects, or on parts of them."""
     value = float(np.mean([each.value for each in estimates]))
     replicates = np.mean([each.replicates for each in estimates], axis=0)
-    subjects, probes = (max(getattr(each, name) for each in estimates) for name in ("subjects", "probes"))
-    return _with_interval(value, replicates, subjects, probes, min(each.step for each in estimates))
+    subjects = max(each.subjects for each in estimates)
+    probes = max(each.probes for each in estimates)
+    step = min(each.step for each in estimates)
+    return _with_interval(value, replicates, subjects, probes, step)
 
 
 def complement(share: Estimate) -> Estimate:
@@ -107,12 +119,14 @@ def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interva
 
     Whatever the two have in common cancels in each replicate, so like methods get a narrow interval.
     """
-    gap, subjects = first.value - second.value, min(first.subjects, second.subjects)
+    gap = first.value - second.value
+    subjects = min(first.subjects, second.subjects)
     if subjects < 2:
         return Interval(gap, -1, 1)
     student = -stdtrit(subjects - 1, tail)
     inwards = outwards = student * np.sqrt(_variance(first.replicates - second.replicates, subjects))
-    step, errors = max(first.step, second.step), first.value + second.value
+    step = max(first.step, second.step)
+    errors = first.value + second.value
     if step and not errors:  # the bootstrap knows nothing then, and this many errors can go unseen
         inwards = outwards = step * max(-np.log(tail), student)
     elif step:
@@ -121,7 +135,8 @@ def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interva
         # A wider gap than the one seen would mean more errors, and more errors vary more.
         outwards = np.hypot(outwards * np.sqrt(1 + outwards / errors), rounding)
         inwards = max(inwards, rounding)
-    down, up = outwards if gap < 0 else inwards, outwards if gap > 0 else inwards
+    down = outwards if gap < 0 else inwards
+    up = outwards if gap > 0 else inwards
     return Interval(gap, float(max(gap - down, -1)), float(min(gap + up, 1)))
 
 
@@ -134,10 +149,12 @@ def detectable(rival: Estimate, favoured: Estimate, tail: float = TAIL) -> float
     if (subjects := min(rival.subjects, favoured.subjects)) < 2:
         return 1
     q = stdtrit(subjects - 1, POWER) - stdtrit(subjects - 1, tail)
-    base, slope = _variance(rival.replicates - favoured.replicates, subjects), 0.0
+    base = _variance(rival.replicates - favoured.replicates, subjects)
+    slope = 0.0
     if step := max(rival.step, favoured.step):
         per_error = base / max(rival.value + favoured.value, step)
-        base, slope = 2 * favoured.value * per_error, per_error + step / 2
+        base = 2 * favoured.value * per_error
+        slope = per_error + step / 2
     half = q**2 * slope / 2
     return float(min(half + np.sqrt(half**2 + q**2 * base), 1))
 
@@ -173,7 +190,8 @@ def _binomial_limits(rate: float, variance: float, subjects: int, probes: int) -
 
 def _subjects(samples: Sequence[Sample]) -> tuple[list[str], IntArray]:
     """The subjects' names, or the fingers' where those are unknown, and each sample's place among them."""
-    names, places = np.unique([s.subject or s.finger for s in samples], return_inverse=True)
+    owners = [sample.subject or sample.finger for sample in samples]
+    names, places = np.unique(owners, return_inverse=True)
     return names.tolist(), places
 
 

@@ -46,8 +46,11 @@ def protocol_scores(
         return _collect(blocks, count, samples, unordered=True)
     if len(sets) < 2:
         raise InputError(f"the {protocol} protocol needs two sessions, and there is one; use all-pairs")
-    gallery, probes, nearest = sets[0], np.sort(np.concatenate(sets[1:])), protocol == "two-session"
-    count = len(np.unique(finger[gallery]) if nearest else gallery) * len(probes)
+    gallery = sets[0]
+    probes = np.sort(np.concatenate(sets[1:]))
+    nearest = protocol == "two-session"
+    enrolled = len(np.unique(finger[gallery])) if nearest else len(gallery)
+    count = enrolled * len(probes)
     return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
 
 
@@ -98,13 +101,15 @@ def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
             "number each finger's visits 1, 2, …, or use all-pairs"
         )
     # Whether any pair exists depends only on the patterns of visits, and two fingers of each show it.
-    alike = defaultdict(list)
+    alike: dict[frozenset[tuple[str, bool]], list[list[Sample]]] = defaultdict(list)
     for finger in visits(samples):
         pattern = frozenset((session, len(images) > 1) for session, images in finger.items())
         alike[pattern].append([sample for images in finger.values() for sample in images[:2]])
-    scores = dry_run(
-        protocol, [sample for fingers in alike.values() for few in fingers[:2] for sample in few]
-    )
+    examples = []
+    for fingers in alike.values():
+        for few_images in fingers[:2]:
+            examples += few_images
+    scores = dry_run(protocol, examples)
     if not len(scores.genuine):
         raise InputError(f"no genuine pairs under the {protocol} protocol; add images of the same fingers")
     if not len(scores.impostor):
@@ -142,21 +147,25 @@ def _collect(blocks: Iterable[Block], count: int, samples: Sequence[Sample], uno
 
     Of an unordered pair, the earlier image is the gallery.
     """
-    finger, index = finger_numbers(samples), np.min_scalar_type(len(samples))
+    finger = finger_numbers(samples)
+    index = np.min_scalar_type(len(samples))
     distances, pairs = np.empty(count), np.empty((count, 2), index)
     front, back = 0, count
     with progress("comparing", count) as bar:
         for gallery, probes, block in blocks:
             same = finger[gallery, None] == finger[probes]
             wanted = gallery[:, None] < probes if unordered else True
-            images = np.broadcast_arrays(gallery[:, None].astype(index), probes.astype(index))
+            rows, columns = np.broadcast_arrays(gallery[:, None].astype(index), probes.astype(index))
             impostor, genuine = wanted & ~same, wanted & same
-            start, front = front, front + int(impostor.sum())
-            stop, back = back, back - int(genuine.sum())
-            for kind, place, step in ((impostor, slice(start, front), 1), (genuine, slice(back, stop), -1)):
+            impostors, genuines = int(impostor.sum()), int(genuine.sum())
+            at_front, at_back = slice(front, front + impostors), slice(back - genuines, back)
+            for kind, place, step in ((impostor, at_front, 1), (genuine, at_back, -1)):
                 distances[place] = block[kind][::step]
-                pairs[place, 0], pairs[place, 1] = (side[kind][::step] for side in images)
-            bar.update(front - start + stop - back)
+                pairs[place, 0] = rows[kind][::step]
+                pairs[place, 1] = columns[kind][::step]
+            front += impostors
+            back -= genuines
+            bar.update(impostors + genuines)
     genuine_distances, genuine_pairs = distances[front:][::-1].copy(), pairs[front:][::-1].copy()
     return Scores(
         genuine_distances, distances[:front], genuine_pairs, pairs[:front], tuple(samples), unordered

@@ -23,9 +23,9 @@ def eer(genuine: ArrayLike, impostor: ArrayLike) -> float:
     keep FRR above FAR at every threshold, it is the least FRR.
     """
     genuine, impostor = _sorted(genuine, impostor)
-    (far_0, frr_0), (far_1, frr_1) = (
-        _rates_at(genuine, impostor, t) for t in _around_crossing(genuine, impostor)
-    )
+    before, after = _around_crossing(genuine, impostor)
+    far_0, frr_0 = _rates_at(genuine, impostor, before)
+    far_1, frr_1 = _rates_at(genuine, impostor, after)
     if far_1 < frr_1:
         return float(frr_1)
     share = (frr_0 - far_0) / (frr_0 - far_0 + far_1 - frr_1)
@@ -43,13 +43,16 @@ def eer_threshold(genuine: ArrayLike, impostor: ArrayLike) -> float:
     """The threshold nearest the EER. It lies half way to the next distance, so in the middle of any gap."""
     genuine, impostor = _sorted(genuine, impostor)
     threshold = _nearest_crossing(genuine, impostor)
-    later = np.concatenate(
-        [s[np.searchsorted(s, threshold, side="right") :][:1] for s in (genuine, impostor)]
-    )
-    following = later.min(initial=np.inf)
+    following = np.inf
+    for scores in (genuine, impostor):
+        index = np.searchsorted(scores, threshold, side="right")
+        if index < len(scores):
+            following = min(following, scores[index])
     if threshold == -np.inf:
         return float(np.nextafter(following, -np.inf))
-    return float((threshold + following) / 2 if following < np.inf else min(threshold, LARGEST))
+    if following == np.inf:
+        return float(min(threshold, LARGEST))
+    return float((threshold + following) / 2)
 
 
 def rates_at(genuine: ArrayLike, impostor: ArrayLike, threshold: float) -> tuple[float, float]:
@@ -89,7 +92,10 @@ def roc(genuine: ArrayLike, impostor: ArrayLike) -> tuple[FloatArray, FloatArray
 def frr_at_far(genuine: ArrayLike, impostor: ArrayLike, far: float) -> float | None:
     """The least FRR whose FAR does not exceed `far`, or None if that is finer than one impostor score."""
     point = operating_point(genuine, impostor, far)
-    return point and point[1]
+    if point is None:
+        return None
+    _, frr = point
+    return frr
 
 
 def operating_point(
@@ -103,16 +109,18 @@ def operating_point(
     allowed = round(far * len(impostor), 6)
     if allowed < 1:
         return None
-    count = int(allowed + 0.5 * nearest)
+    count = int(allowed + 0.5) if nearest else int(allowed)
     threshold = np.nextafter(impostor[count], -np.inf) if count < len(impostor) else np.inf
     reached, frr = _rates_at(genuine, impostor, threshold)
     return float(reached), float(frr)
 
 
 def _nearest_crossing(genuine: FloatArray, impostor: FloatArray) -> float:
-    return min(
-        _around_crossing(genuine, impostor), key=lambda t: abs(np.subtract(*_rates_at(genuine, impostor, t)))
-    )
+    def imbalance(threshold: float) -> float:
+        far, frr = _rates_at(genuine, impostor, threshold)
+        return float(abs(far - frr))
+
+    return min(_around_crossing(genuine, impostor), key=imbalance)
 
 
 def _around_crossing(genuine: FloatArray, impostor: FloatArray) -> tuple[float, float]:
@@ -125,8 +133,10 @@ def _around_crossing(genuine: FloatArray, impostor: FloatArray) -> tuple[float, 
     before, after = -np.inf, np.inf
     for scores in (genuine, impostor):
         index = bisect_left(scores, True, key=crossed)
-        before = max(before, scores[index - 1]) if index else before
-        after = min(after, scores[index]) if index < len(scores) else after
+        if index > 0:
+            before = max(before, scores[index - 1])
+        if index < len(scores):
+            after = min(after, scores[index])
     return before, after
 
 
@@ -134,8 +144,9 @@ def _rates_at(
     genuine: FloatArray, impostor: FloatArray, threshold: ArrayLike
 ) -> tuple[FloatArray, FloatArray]:
     finite = np.minimum(threshold, LARGEST)
-    accepted = [np.searchsorted(scores, finite, side="right") for scores in (genuine, impostor)]
-    return accepted[1] / len(impostor), (len(genuine) - accepted[0]) / len(genuine)
+    false_accepts = np.searchsorted(impostor, finite, side="right")
+    false_rejects = len(genuine) - np.searchsorted(genuine, finite, side="right")
+    return false_accepts / len(impostor), false_rejects / len(genuine)
 
 
 def _sorted(genuine: ArrayLike, impostor: ArrayLike) -> tuple[FloatArray, FloatArray]:

@@ -32,9 +32,8 @@ class Scores:
 
     def runs(self, genuine: bool, most: int = AT_ONCE) -> Iterator[tuple[FloatArray, IntArray]]:
         """One kind of distances with their pairs, a few million at a time."""
-        distances, pairs = (
-            (self.genuine, self.genuine_pairs) if genuine else (self.impostor, self.impostor_pairs)
-        )
+        distances = self.genuine if genuine else self.impostor
+        pairs = self.genuine_pairs if genuine else self.impostor_pairs
         return ((distances[run], pairs[run]) for run in spans(len(distances), most))
 
     def among(self, fingers: Collection[str]) -> Scores:
@@ -66,18 +65,26 @@ def scores_of_pairs(
 
 def mean_over_templates(scores: Scores) -> Scores:
     """One score for each probe and enrolled finger: the mean over that finger's usable templates."""
-    finger, pairs = finger_numbers(scores.samples), np.r_[scores.genuine_pairs, scores.impostor_pairs]
-    distances, keys = np.r_[scores.genuine, scores.impostor], finger[pairs[:, 0]] * len(finger) + pairs[:, 1]
+    finger = finger_numbers(scores.samples)
+    pairs = np.concatenate([scores.genuine_pairs, scores.impostor_pairs])
+    distances = np.concatenate([scores.genuine, scores.impostor])
+    enrolled_finger, probe = finger[pairs[:, 0]], pairs[:, 1]
+    keys = enrolled_finger * len(finger) + probe
     _, first, group = np.unique(keys, return_index=True, return_inverse=True)
     usable = np.isfinite(distances)
-    total, count = np.bincount(group, np.where(usable, distances, 0)), np.bincount(group, usable)
+    total = np.bincount(group, np.where(usable, distances, 0))
+    count = np.bincount(group, usable)
     means = np.where(count > 0, total / np.maximum(count, 1), np.inf)
     return scores_of_pairs(means, pairs[first], first < len(scores.genuine), scores.samples, unordered=False)
 
 
 def pooled(parts: Sequence[Scores]) -> Scores:
     """The scores of several experiments on the same samples."""
-    names = ("genuine", "impostor", "genuine_pairs", "impostor_pairs")
-    joined = (np.concatenate([getattr(part, name) for part in parts]) for name in names)
-    genuine, impostor, genuine_pairs, impostor_pairs = joined
-    return Scores(genuine, impostor, genuine_pairs, impostor_pairs, parts[0].samples, parts[0].unordered)
+    return Scores(
+        genuine=np.concatenate([part.genuine for part in parts]),
+        impostor=np.concatenate([part.impostor for part in parts]),
+        genuine_pairs=np.concatenate([part.genuine_pairs for part in parts]),
+        impostor_pairs=np.concatenate([part.impostor_pairs for part in parts]),
+        samples=parts[0].samples,
+        unordered=parts[0].unordered,
+    )

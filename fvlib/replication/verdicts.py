@@ -28,9 +28,11 @@ class Claim:
     def verdict(self, rehearsal: bool) -> str:
         if self.effect is None or (rehearsal and self.trained):
             return "not assessed"
-        return (
-            "supported" if self.effect.low > 0 else "contradicted" if self.effect.high < 0 else "inconclusive"
-        )
+        if self.effect.low > 0:
+            return "supported"
+        if self.effect.high < 0:
+            return "contradicted"
+        return "inconclusive"
 
     @property
     def holds_published(self) -> bool | None:
@@ -52,12 +54,15 @@ def claim(
 
     `labels` are the other fields of `Claim`.
     """
-    names, paper, effect, smallest = {*favoured, *rivals}, None, None, None
+    names = {*favoured, *rivals}
+    paper = effect = smallest = None
     if published and names <= set(published):
         paper = min(published[name] for name in rivals) - min(published[name] for name in favoured)
     if favoured and rivals and names <= set(ours):
-        sides = [ours[name] for name in favoured], [ours[name] for name in rivals]
-        effect, smallest = lead(*sides), smallest_effect(*sides)
+        our_favoured = [ours[name] for name in favoured]
+        our_rivals = [ours[name] for name in rivals]
+        effect = lead(our_favoured, our_rivals)
+        smallest = smallest_effect(our_favoured, our_rivals)
     return Claim(text, paper, effect, smallest, **labels)
 
 
@@ -83,7 +88,8 @@ def under(protocol: str, ours: Mapping[str, Mapping[str, Estimate]]) -> dict[str
 
 def smallest_effect(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> float:
     """The least true effect that data like this would usually support. Every rival must be beaten."""
-    best, closest = (min(side, key=lambda each: each.value) for side in (favoured, rivals))
+    best = min(favoured, key=lambda each: each.value)
+    closest = min(rivals, key=lambda each: each.value)
     tail = TAIL / len(favoured)
     return max(detectable(rival, best, tail) - (rival.value - closest.value) for rival in rivals)
 
@@ -95,7 +101,11 @@ def lead(favoured: Sequence[Estimate], rivals: Sequence[Estimate]) -> Interval:
     """
 
     def limit(name: str, tries: int) -> float:
-        return max(min(getattr(difference(r, f, TAIL / tries), name) for r in rivals) for f in favoured)
+        leads = []
+        for method in favoured:
+            gaps = [difference(rival, method, TAIL / tries) for rival in rivals]
+            leads.append(min(getattr(gap, name) for gap in gaps))
+        return max(leads)
 
     return Interval(limit("value", 1), limit("low", len(favoured)), limit("high", len(rivals)))
 
@@ -107,7 +117,9 @@ def rank_correlation(ours: Mapping[str, Estimate], published: Mapping[str, float
     """
     names = [name for name in ours if name in published]
     rates = np.array([[ours[name].value, *ours[name].replicates] for name in names]).round(9)
-    own, paper = (rankdata(r, axis=0) - (len(names) + 1) / 2 for r in (rates, [published[n] for n in names]))
+    middle_rank = (len(names) + 1) / 2
+    own = rankdata(rates, axis=0) - middle_rank
+    paper = rankdata([published[name] for name in names], axis=0) - middle_rank
     norms = np.linalg.norm(own, axis=0) * np.linalg.norm(paper)
     if not norms[0]:
         return Interval(np.nan, np.nan, np.nan)

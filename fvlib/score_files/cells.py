@@ -53,9 +53,9 @@ def as_numbers(cells: pd.Series, file: str) -> FloatArray:
             raise InputError(f"{file}, line {cells.index[first]}: {cells.iloc[first]!r} {reason}")
 
     refuse(~cleaned.str.fullmatch(NUMBER), "is not a score; write a number, or nan for a failure")
-    commas, remedy = cleaned.str.contains(","), "use one decimal mark and no thousands separator"
     if cleaned.str.contains(".", regex=False).any():
-        refuse(commas, f"has a comma, and other scores have points; {remedy}")
+        remedy = "use one decimal mark and no thousands separator"
+        refuse(cleaned.str.contains(","), f"has a comma, and other scores have points; {remedy}")
     return cleaned.str.replace(",", ".").to_numpy(object).astype(np.float64)
 
 

@@ -135,9 +135,10 @@ def find_roles(table: Table, labelled: bool) -> Roles:
 
 def name_pairs(table: Table, score: int) -> dict[tuple[int, int], BoolArray]:
     """The pairs of columns that could name the two fingers, and the rows in which they are equal."""
-    pairs = list(combinations((n for n in range(min(table.width, WIDEST)) if n != score), 2))
+    places = [place for place in range(min(table.width, WIDEST)) if place != score]
+    pairs = list(combinations(places, 2))
     equal: dict[tuple[int, int], list[BoolArray]] = {pair: [] for pair in pairs}
-    names: dict[int, set[str]] = {n: set() for pair in pairs for n in pair}
+    names: dict[int, set[str]] = {place: set() for pair in pairs for place in pair}
     for rows in table.chunks():
         for first, second in pairs:
             equal[first, second].append((rows[first] == rows[second]).to_numpy(bool))
@@ -160,12 +161,11 @@ def _finger_columns(table: Table, contents: list[Content], score: int) -> Roles:
     if not table.heading:
         is_bobs = table.width == 4 and score == 3 and not contents[0].is_index
         return FOUR_COLUMNS if is_bobs else {}
-    found = {
-        role: n
-        for role, names in SIDE_NAMES.items()
-        for n, name in enumerate(table.heading)
-        if re.fullmatch(names, name)
-    }
+    found = {}
+    for role, names in SIDE_NAMES.items():
+        for place, name in enumerate(table.heading):
+            if re.fullmatch(names, name):
+                found[role] = place
     return found if len(found) == 2 else {}
 
 
@@ -189,13 +189,16 @@ def _named_roles(table: Table) -> Roles:
 def _score(table: Table, contents: list[Content], roles: Roles, labelled: bool) -> int:
     numeric = [n for n, content in enumerate(contents) if content.votes >= 0 and n not in roles.values()]
     found = [n for n in numeric if table.heading and SCORE_NAME.fullmatch(table.heading[n])]
-    found = found or _less_names(table, contents, [n for n in numeric if contents[n].may_be_score], labelled)
+    if not found:
+        possible = [n for n in numeric if contents[n].may_be_score]
+        found = _less_names(table, contents, possible, labelled)
     if len(found) > 1:
         readings: list[Roles] = []
         for n in reversed(found):
             readings += _readings(table, contents, n)[:2] if labelled else [{"score": n}]
-        wrapped = " (if every number is one, put each on a line)" * (len(found) == table.width)
-        reason = f"{_listed(table, found)} could each be the score{wrapped}"
+        reason = f"{_listed(table, found)} could each be the score"
+        if len(found) == table.width:
+            reason += " (if every number is one, put each on a line)"
         refuse(table, reason, readings or [{"score": n} for n in found])
     if not found and not labelled and len(numeric) == 1:
         return numeric[0]  # a few scores may look like labels
@@ -208,7 +211,7 @@ def _less_names(table: Table, contents: list[Content], found: list[int], labelle
     """Whole numbers may be names: under such a heading or, as in bob's form, before the last column."""
     if table.heading:
         return [n for n in found if not (contents[n].whole and ID_NAME.fullmatch(table.heading[n]))] or found
-    last = table.width - 1 - contents[-1].is_label
+    last = table.width - 2 if contents[-1].is_label else table.width - 1
     others = [n for n in found if n != last]
     if last in found and all(contents[n].whole for n in others):
         is_bobs = table.width == 4 and last == 3 and (labelled or len(others) < 3)
@@ -235,8 +238,8 @@ def option(table: Table, roles: Roles) -> str:
 
 
 def title(table: Table, place: int) -> str:
-    named = table.heading and table.heading[place]
-    return f"column {place + 1}" + (f" ({named})" if named else "")
+    name = table.heading[place] if table.heading else ""
+    return f"column {place + 1} ({name})" if name else f"column {place + 1}"
 
 
 def _listed(table: Table, places: list[int]) -> str:

@@ -28,16 +28,20 @@ def read_table(path: Path, width: int = 0) -> Table:
     if not numbered:
         _no_scores(text)
     is_list = len(numbered) == 1 or head[0].startswith("[")
-    if is_list and width < 2 and (listed := _one_list(text.lines().read() if numbered[1:] else numbered[0])):
-        return Table(as_text(text.name, "\n".join(listed).encode()), " ", 1, [], 0)
+    if is_list and width < 2:
+        content = text.lines().read() if len(numbered) > 1 else numbered[0]
+        if listed := _one_list(content):
+            return Table(as_text(text.name, "\n".join(listed).encode()), " ", 1, [], 0)
     for (place, line), delimiter in product(enumerate(head), ",;\t "):
-        if side_columns(names := [column_name(cell) for cell in line.strip("\n").split(delimiter)]):
+        names = [column_name(cell) for cell in line.strip("\n").split(delimiter)]
+        if side_columns(names):
             return Table(text, delimiter, len(names), names, place + 1)
 
     typical = numbered[len(numbered) // 2 :]  # titles come first
     delimiter = _delimiter(typical, numbered[0]) or _comma_or_space(text, head, typical, width)
     rows = list(map(trimmed, split_lines(head, delimiter)))
-    ((seen, _),) = Counter(len(trimmed(row)) for row in split_lines(typical, delimiter)).most_common(1)
+    widths = Counter(len(trimmed(row)) for row in split_lines(typical, delimiter))
+    seen, _ = widths.most_common(1)[0]
     first = next((i for i in range(len(rows)) if _holds_scores(rows, i, seen, text.name)), None)
     if first is None:
         _no_scores(text)
@@ -59,12 +63,19 @@ def read_table(path: Path, width: int = 0) -> Table:
 
 def side_columns(heading: list[str]) -> list[int]:
     """The columns of the genuine and of the impostor scores, if they stand side by side."""
-    found = [[n for n, name in enumerate(heading) if re.fullmatch(side, name)] for side in SIDES]
-    return [places[0] for places in found] if all(found) and sum(map(bool, heading)) == 2 else []
+    found = []
+    for side in SIDES:
+        places = [place for place, name in enumerate(heading) if re.fullmatch(side, name)]
+        if not places:
+            return []
+        found.append(places[0])
+    named = [name for name in heading if name]
+    return found if len(named) == 2 else []
 
 
 def _refuse_count(text: Text, rows: list[list[str]], first: int) -> None:
-    cell, below = rows[first][0], [row[0] for row in rows[first + 1 :] if row]
+    cell = rows[first][0]
+    below = [row[0] for row in rows[first + 1 :] if row]
     if cell.isdecimal() and len(below) > 1 and not any(map(str.isdecimal, below)):
         lines = sum(bool(line.strip()) for line in islice(text.lines(), first + 1, None))
         if cell == str(lines):
@@ -87,7 +98,7 @@ def _one_list(line: str) -> list[str]:
     for cells in (re.split(r"[\s;\"]+", line), ONE_LIST.split(line)):
         cells = [cell.rstrip(",") for cell in cells if cell]
         if cells and all(map(is_number, cells)):
-            return cells * (len(cells) > 1)
+            return cells if len(cells) > 1 else []
     return []
 
 
@@ -120,12 +131,12 @@ def _comma_or_space(text: Text, head: list[str], typical: list[str], width: int)
     example = next(line.strip() for line in typical if "," in line.rstrip(" ,\n"))
     if width:
         return " " if len(example.split()) == width else ","
-    names = [
-        line.rstrip(" ,\n") for line in head if re.search(r"[^\W\d]", line) and not re.search(r"\d", line)
-    ]
-    if re.search(r"(^|\S),\S", heading := names[-1] if names else "") or head[0].strip() == ",0":
+    only_words = [line for line in head if re.search(r"[^\W\d]", line) and not re.search(r"\d", line)]
+    heading = only_words[-1].rstrip(" ,\n") if only_words else ""
+    if re.search(r"(^|\S),\S", heading) or head[0].strip() == ",0":
         return ","
-    if SCORE_NAME.fullmatch(column_name(heading.split()[-1] if heading else "")) or _shows_decimals(text):
+    last_word = heading.split()[-1] if heading else ""
+    if SCORE_NAME.fullmatch(column_name(last_word)) or _shows_decimals(text):
         return " "
     raise InputError(
         f"{text.name}: the comma in {example!r} may be a decimal mark, or lie between two columns; add a "
@@ -137,7 +148,8 @@ def _shows_decimals(text: Text) -> bool:
     """Whether some row could not be two whole numbers, or every score is under 1."""
     under_one = True
     for line in text.lines():
-        word = (line.rstrip(" ,\n").split() or [""])[-1]
+        words = line.rstrip(" ,\n").split()
+        word = words[-1] if words else ""
         if not is_number(word):
             continue
         if "," not in word or re.search(r",0\d|[-−]0,|\d[eE]", word):
@@ -148,7 +160,8 @@ def _shows_decimals(text: Text) -> bool:
 
 def _holds_scores(rows: list[list[str]], place: int, width: int, file: str) -> bool:
     """Whether a row is no title, comment or heading. A damaged one counts, so that it is not skipped."""
-    row, below = rows[place], [row for row in rows[place + 1 :] if len(row) == width]
+    row = rows[place]
+    below = [lower for lower in rows[place + 1 :] if len(lower) == width]
     if not row or (len(row) != width and row[0].startswith("#") and not SPREADSHEET_ERROR.match(row[0])):
         return False
     if not any(map(is_number, row)) and any(map(SCORE_NAME.fullmatch, _names(row))):
@@ -185,7 +198,8 @@ def _is_pandas_heading(row: list[str], below: list[list[str]], file: str) -> boo
         return False
     if row[0] == "":
         return True
-    if any(all("." in lower[column] for lower in below) for column in range(min(len(row), len(below[0])))):
+    columns = range(min(len(row), len(below[0])))
+    if any(all("." in lower[column] for lower in below) for column in columns):
         raise InputError(
             f"{file} begins with {' '.join(row)!r}, which may be pandas' heading or a row of scores; "
             "remove it, or write that score with a decimal point"

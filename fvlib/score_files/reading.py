@@ -54,7 +54,9 @@ class Trials:
     def same_finger(self) -> BoolArray | None:
         if self.pairs is None:
             return None
-        finger = pd.factorize(np.array([s.finger for s in self.samples], object))[0].astype(np.int32)
+        names = np.array([sample.finger for sample in self.samples], object)
+        numbers, _ = pd.factorize(names)
+        finger = numbers.astype(np.int32)
         return finger[self.pairs[:, 0]] == finger[self.pairs[:, 1]]
 
     @property
@@ -62,8 +64,8 @@ class Trials:
         taken = [
             f"{title(self.table, n)} as {TAKEN[role]}" for role, n in self.roles.items() if role in TAKEN
         ]
-        start = f", from line {self.table.skipped + 1}" * bool(self.table.skipped)
-        attacks = f" Left out {self.attacks} attack rows." * bool(self.attacks)
+        start = f", from line {self.table.skipped + 1}" if self.table.skipped else ""
+        attacks = f" Left out {self.attacks} attack rows." if self.attacks else ""
         return f"{self.table.name}: took {', '.join(sorted(taken))}{start}.{attacks}"
 
 
@@ -92,9 +94,12 @@ def read_labelled(path: Path, are_distances: bool, columns: str = "") -> tuple[S
 
 def _check_labels(trials: Trials, genuine: BoolArray) -> list[str]:
     """Labels that a threshold would give may be the matcher's own decisions, whose EER is always 0."""
-    if trials.distances[genuine].max(initial=-np.inf) >= trials.distances[~genuine].min(initial=np.inf):
+    worst_genuine = trials.distances[genuine].max(initial=-np.inf)
+    best_impostor = trials.distances[~genuine].min(initial=np.inf)
+    if worst_genuine >= best_impostor:
         return []
-    table, roles = trials.table, {role: trials.roles[role] for role in ("label", "score")}
+    table = trials.table
+    roles = {role: trials.roles[role] for role in ("label", "score")}
     pairs = {} if trials.attacks else name_pairs(table, roles["score"])
     if any(np.array_equal(same, genuine) for same in pairs.values()):
         return []
@@ -160,7 +165,8 @@ def _read(path: Path, table: Table, are_distances: bool, columns: str, labelled:
     attacks = 0
     for rows in table.chunks(ragged=not labelled):
         fake = _attacks(rows, roles, table.name)
-        rows, attacks = rows[~fake], attacks + int(fake.sum())
+        rows = rows[~fake]
+        attacks += int(fake.sum())
         found = _distances(rows[roles["score"]], table.name, are_distances)
         if table.width == 4:
             found[_each(rows[2], lambda name: name.endswith(FAILED), bool)] = np.inf

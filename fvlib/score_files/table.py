@@ -39,7 +39,8 @@ class Table:
             for place, row in enumerate(chunk):
                 if len(row) != self.width:
                     chunk[place] = self._fitted(trimmed(row), done + place + 1, ragged)
-            cells, lines = np.array(chunk, object), done + 1 + np.arange(len(chunk))
+            cells = np.array(chunk, object)
+            lines = done + 1 + np.arange(len(chunk))
             filled = (cells != "").any(axis=1) & (cells != self._line_above()).any(axis=1)
             done += len(chunk)
             if filled.any():

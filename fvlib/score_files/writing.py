@@ -35,7 +35,8 @@ def score_paths(path: Path, form: str) -> list[Path]:
 def holds_our_scores(path: Path, samples: Sequence[Sample]) -> bool:
     """Whether a file begins as `write_scores` would begin one for these samples."""
     with path.open(encoding="utf-8", errors="replace") as file:
-        first, second = (file.readline(2**16) for _ in range(2))
+        first = file.readline(2**16)
+        second = file.readline(2**16)
     names = [inert(sample.name) for sample in samples]
     if first == ",".join(BOB_COLUMNS) + "\n":
         return second.startswith(tuple(f"{_quoted(name)}," for name in names))
@@ -44,41 +45,44 @@ def holds_our_scores(path: Path, samples: Sequence[Sample]) -> bool:
 
 
 def write_scores(scores: Scores, path: Path, form: str) -> None:
-    names, fingers = [s.name for s in scores.samples], _kept_apart([s.finger for s in scores.samples])
+    names = [inert(sample.name) for sample in scores.samples]
+    fingers = [inert(finger) for finger in _kept_apart([sample.finger for sample in scores.samples])]
+    as_cell = _quoted if form == "bob" else _one_word
+    labels = [(as_cell(name), as_cell(finger)) for name, finger in zip(names, fingers, strict=True)]
     if form == "bob":
-        names, fingers = ([_quoted(inert(text)) for text in texts] for texts in (names, fingers))
-        first = [f"{name},{finger},{name}," for name, finger in zip(names, fingers, strict=True)]
-        second = [f"{name},{finger}," for name, finger in zip(names, fingers, strict=True)]
+        as_probe = [f"{name},{finger},{name}," for name, finger in labels]
+        as_gallery = [f"{name},{finger}," for name, finger in labels]
     else:
-        names, fingers = ([_one_word(inert(text)) for text in texts] for texts in (names, fingers))
-        first = [f"{finger} {name} " for name, finger in zip(names, fingers, strict=True)]
-        second = [f"{finger} " for finger in fingers]
-    failure, failed = np.nan, first
+        as_probe = [f"{finger} {name} " for name, finger in labels]
+        as_gallery = [f"{finger} " for _, finger in labels]
+    failure, as_failed = np.nan, as_probe
     if form == "pyeer":  # it knows no failures, and draws only finite scores, so they get the lowest
         worst = max(
             kind.max(initial=0, where=np.isfinite(kind)) for kind in (scores.genuine, scores.impostor)
         )
-        failure, failed = -2 * float(worst) - 1, [f"{text[:-1]}{FAILED} " for text in first]
+        failure = -2 * float(worst) - 1
+        as_failed = [f"{finger} {name}{FAILED} " for name, finger in labels]
 
     def lines(genuine: bool) -> Iterator[str]:
         for distances, pairs in scores.runs(genuine, ROWS):
-            rows = zip(
-                *pairs.T.tolist(), np.where(np.isinf(distances), failure, 0 - distances).tolist(), strict=True
-            )
+            galleries, probes = pairs.T.tolist()
+            similarities = np.where(np.isinf(distances), failure, 0 - distances).tolist()
+            rows = zip(galleries, probes, similarities, strict=True)
+            written = []
             if form == "bob":
-                yield "".join([f"{first[p]}{second[g]}{score:.{DIGITS}g}\n" for g, p, score in rows])
+                for gallery, probe, score in rows:
+                    written.append(f"{as_probe[probe]}{as_gallery[gallery]}{score:.{DIGITS}g}\n")
             else:
-                yield "".join(
-                    [
-                        f"{second[g]}{(failed if score == failure else first)[p]}{score:.{DIGITS}g}\n"
-                        for g, p, score in rows
-                    ]
-                )
+                for gallery, probe, score in rows:
+                    probe_cells = as_failed[probe] if score == failure else as_probe[probe]
+                    written.append(f"{as_gallery[gallery]}{probe_cells}{score:.{DIGITS}g}\n")
+            yield "".join(written)
 
     contents = [[True], [False]] if form == "pyeer" else [[True, False]]
     for target, kinds in zip(score_paths(path, form), contents, strict=True):
         with atomic(target.resolve()) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            file.write(",".join(BOB_COLUMNS) + "\n" if form == "bob" else "")
+            if form == "bob":
+                file.write(",".join(BOB_COLUMNS) + "\n")
             for kind in kinds:
                 file.writelines(lines(kind))
 

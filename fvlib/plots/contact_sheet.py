@@ -1,6 +1,7 @@
 """Raw images with their outlines drawn, many to a page."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -27,14 +28,16 @@ def plot_outlines(tiles: Sequence[tuple[NDArray, str, float | None]], title: str
     """Each tile is a thumbnail, a name, and a certainty or None for a failure."""
     columns = max(4, int(np.ceil(np.sqrt(len(tiles)))))
     height, width = np.add(tiles[0][0].shape[:2], (LABEL_ROWS + GAP, GAP))
-    sheet = np.ones((TITLE_ROWS + height * -(-len(tiles) // columns), width * columns, 3), np.float32)
+    rows = ceil(len(tiles) / columns)
+    sheet = np.ones((TITLE_ROWS + height * rows, width * columns, 3), np.float32)
     figure = Figure((sheet.shape[1] / 100, len(sheet) / 100))
     axes = figure.add_axes((0, 0, 1, 1))
     for index, (picture, name, certainty) in enumerate(tiles):
-        y, x = TITLE_ROWS + index // columns * height + LABEL_ROWS, index % columns * width
+        row, column = divmod(index, columns)
+        y, x = TITLE_ROWS + row * height + LABEL_ROWS, column * width
         sheet[y : y + len(picture), x : x + picture.shape[1]] = picture
         label = "FAILED " if certainty is None else f"{certainty:.2f} "
-        label += "…" * (len(name) > 28) + name[-28:]
+        label += f"…{name[-28:]}" if len(name) > 28 else name
         axes.text(x + 1, y - 3, label, size=6, color=RED if certainty is None else "black", parse_math=False)
     axes.text(4, 22, title, size=12, weight="bold", parse_math=False)
     axes.imshow(sheet, interpolation="none")

@@ -1,6 +1,7 @@
 """Plots of numbers. Each takes the table of its points, which a run saves beside it."""
 
 from collections.abc import Collection, Iterable, Mapping
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -45,18 +46,21 @@ def roc_points(scores: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
 def plot_roc(points: pd.DataFrame, title: str, proposed: Collection[str] = LEARNED) -> Figure:
     """One panel a subset. The FAR axis starts at one impostor score, the finest that can be measured."""
     subsets = points.groupby("subset", sort=False)
-    colours = dict(zip(names := list(points["method"].unique()), colours_of(names), strict=True))
-    lines = -(-len(subsets) // PANELS)
-    columns = -(-len(subsets) // lines)
+    names = list(points["method"].unique())
+    colours = dict(zip(names, colours_of(names), strict=True))
+    lines = ceil(len(subsets) / PANELS)
+    columns = ceil(len(subsets) / lines)
     figure = new_figure(title, max(8.5, 4 * columns), 1.6 + 3.8 * lines)
     lowest = min(points["gar_percent"].min() - 1, 95)
     for index, (subset, rows) in enumerate(subsets):
         axes = figure.add_subplot(lines, columns, index + 1)
         finest = 100 / rows["impostor"].max()
         for method, curve in rows.groupby("method", sort=False):
-            far, gar = np.r_[curve["far_percent"].clip(finest / 2), 100], curve["gar_percent"].to_numpy()
+            far = np.r_[curve["far_percent"].clip(finest / 2), 100]
+            gar = curve["gar_percent"].to_numpy()
             parts = method.split(": ")  # a source may come before the name
-            label, style = row_label(parts), line_style(colours[method], parts[-1] in proposed)
+            label = row_label(parts)
+            style = line_style(colours[method], parts[-1] in proposed)
             axes.step(far, np.r_[gar, gar[-1]], where="post", label=label, **style)
         axes.set(xscale="log", xlim=(0.8 * finest, 100), xlabel="False accept rate (%)", title=subset)
         axes.xaxis.set_major_formatter("{x:g}")
@@ -133,7 +137,8 @@ def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
         xticks=points["length"].unique(),
         title=schedule,
     )
-    axes.set_ylim(np.multiply((-0.03, 1), min(103, 1.3 * points["eer_high_percent"].max())).tolist())
+    highest = min(103, 1.3 * points["eer_high_percent"].max())
+    axes.set_ylim(-0.03 * highest, highest)
     axes.legend()
     return figure
 
@@ -156,7 +161,8 @@ def plot_threshold(points: pd.DataFrame) -> Figure:
         axes.plot(points["threshold"], points[column], color=colour)
         axes.axvline(UNSUPERVISED, color=BLUE, ls=":", label="P = 0.5")
         if column != "vein_percent" and points[column].notna().any():
-            axes.axvline(best := points[column].idxmax(), color=colour, ls="--", label=f"best T = {best}")
+            best = points[column].idxmax()
+            axes.axvline(best, color=colour, ls="--", label=f"best T = {best}")
         axes.set(xlabel="Threshold T (grey level)", ylabel=label)
         axes.legend()
     return figure
@@ -172,7 +178,8 @@ def odds_points(groups: Mapping[str, FloatArray]) -> pd.DataFrame:
 
 def plot_odds(points: pd.DataFrame) -> Figure:
     figure = new_figure("The P-SVM's answers on the training fingers", 8.5, 3.6)
-    axes, last_level = figure.subplots(), np.log(254.5 / 0.5)
+    axes = figure.subplots()
+    last_level = np.log(254.5 / 0.5)
     axes.axvspan(-last_level, last_level, color=GREY, alpha=0.2, label="Grey levels 1 to 254")
     for name, colour in zip(points.columns[1:], (RED, BLUE), strict=True):
         axes.plot(points["log_odds"], points[name], color=colour, label=f"{name} pixels")
@@ -187,11 +194,13 @@ def difference_points(rows: Iterable[Mapping[str, object]]) -> pd.DataFrame:
 
 def plot_differences(points: pd.DataFrame, title: str) -> Figure:
     """One panel a measure, and in each a dot with its interval for every method."""
-    names, measures = list(points["method"].unique()), points.groupby("metric", sort=False)
+    names = list(points["method"].unique())
+    measures = points.groupby("metric", sort=False)
     figure = new_figure(title, 2.6 + 1.6 * len(measures), 1.7 + 0.28 * len(names))
     panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for axes, (metric, rows) in zip(panels, measures, strict=True):
-        places, colours = [*map(names.index, rows["method"])], [COLOURS.get(n, GREY) for n in rows["method"]]
+        places = [names.index(name) for name in rows["method"]]
+        colours = [COLOURS.get(name, GREY) for name in rows["method"]]
         axes.axvline(0, color=BLACK, lw=0.8)
         axes.hlines(places, rows["low"], rows["high"], colours, lw=2)
         axes.scatter(rows["value"], places, c=colours, zorder=3)

@@ -80,7 +80,8 @@ def plot_architecture(length: int) -> Figure:
         "MaxPool2d": "Max-pool\n2 × 2",
         "Linear": "Dense, ReLU,\ndropout 0.5",
     }
-    values, steps = torch.zeros(1, 1, PATCH, PATCH), [(f"{length} patches\n\n{PATCH} × {PATCH}", GREY)]
+    values = torch.zeros(1, 1, PATCH, PATCH)
+    steps = [(f"{length} patches\n\n{PATCH} × {PATCH}", GREY)]
     for layer in cnn_module():
         values = layer(values)
         if name := names.get(type(layer).__name__):

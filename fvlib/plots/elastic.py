@@ -23,11 +23,13 @@ def veins_of(template: IntArray) -> FloatArray:
 
 def overlay(template: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> FloatArray:
     """The gallery's veins in orange and the probe's, moved strip by strip, in blue. Shared ones are white."""
-    gallery, other, shifts = veins_of(template), veins_of(probe), strip_shifts(template, probe, max_shift)
-    strips = (
-        np.hsplit(ndimage.shift(other, -shift, order=0), len(shifts))[k] for k, shift in enumerate(shifts)
-    )
-    return in_two_colours(gallery, np.hstack(list(strips)))
+    gallery, other = veins_of(template), veins_of(probe)
+    shifts = strip_shifts(template, probe, max_shift)
+    strips = []
+    for place, shift in enumerate(shifts):
+        moved = ndimage.shift(other, -shift, order=0)
+        strips.append(np.hsplit(moved, len(shifts))[place])
+    return in_two_colours(gallery, np.hstack(strips))
 
 
 def plot_pairs(
@@ -35,10 +37,10 @@ def plot_pairs(
 ) -> Figure:
     """A row for each (gallery, probe) pair: the two regions, and their overlay under its caption."""
     figure = new_figure(title, 11, 0.5 + 1.85 * len(pairs))
-    for row, (pair, caption) in zip(
-        figure.subplots(len(pairs), 3, squeeze=False), pairs.items(), strict=True
-    ):
+    grid = figure.subplots(len(pairs), 3, squeeze=False)
+    for row, (pair, caption) in zip(grid, pairs.items(), strict=True):
         for axes, index in zip(row, pair, strict=False):
             show(axes, stretched(rois.images[index]), rois.samples[index].name[-44:])
-        show(row[2], overlay(*templates[list(pair)]), caption)
+        gallery, probe = pair
+        show(row[2], overlay(templates[gallery], templates[probe]), caption)
     return figure

@@ -70,7 +70,8 @@ def plot_codes(databases: Mapping[str, Mapping[str, NDArray]]) -> Figure:
     grid = figure.subplots(rows, len(databases), squeeze=False)
     for column, (database, pictures) in zip(grid.T, databases.items(), strict=True):
         for axes, letter, (name, picture) in zip(column, "abcdef", pictures.items(), strict=True):
-            show(axes, picture, f"({letter}) {name}" + f", {database}" * (letter == "a"))
+            title = f"({letter}) {name}"
+            show(axes, picture, f"{title}, {database}" if letter == "a" else title)
     return figure
 
 
@@ -80,7 +81,8 @@ def plot_keypoint_pairs(
     """Figure 3, for a gallery and a probe. `nearest` and `kept` are rows of a `Pairing`'s centres."""
     figure = new_figure("Figure 3. From keypoints to sub-regions", 10, 6.9)
     top, middle, bottom = figure.subplots(3)
-    grey, offset = [stretched(image) for image in images], images.shape[2] + GAP
+    grey = [stretched(image) for image in images]
+    offset = images.shape[2] + GAP
     for axes, centres, title in (
         (top, nearest, f"(a) All {len(nearest)} gallery keypoints (left), each with the probe's nearest"),
         (middle, kept, f"(b) The {len(kept)} pairs that moved least"),
@@ -90,11 +92,16 @@ def plot_keypoint_pairs(
             axes.plot((x, probe_x + offset), (y, probe_y), "o-", ms=2.5, lw=0.6, color=ORANGE)
 
     _side_by_side(bottom, list(codes), "(c) The sub-regions of two of those pairs, on the shape codes")
-    apart = kept[np.argsort(kept[:, 1])[[len(kept) // 4, 3 * len(kept) // 4]]] if len(kept) else kept
+    apart = kept
+    if len(kept):
+        left_to_right = kept[np.argsort(kept[:, 1])]
+        apart = left_to_right[[len(kept) // 4, 3 * len(kept) // 4]]
+    searched = np.add(window, np.multiply(2, max_shift))
     for centres, colour in zip(apart, (BLUE, RED), strict=False):
-        sizes = np.add(window, np.multiply(2, max_shift)), np.array(window)
-        for centre, size, left in zip((centres[:2], centres[2:]), sizes, (0, offset), strict=True):
-            first, last = (np.clip(centre + side * size // 2, 0, codes.shape[1:]) - 0.5 for side in (-1, 1))
+        in_gallery, in_probe = centres[:2], centres[2:]
+        for centre, size, left in ((in_gallery, searched, 0), (in_probe, np.array(window), offset)):
+            first = np.clip(centre + (-size) // 2, 0, codes.shape[1:]) - 0.5
+            last = np.clip(centre + size // 2, 0, codes.shape[1:]) - 0.5
             _frame(bottom, first[0], first[1] + left, last - first, colour, 2)
             bottom.plot(centre[1] + left, centre[0], "o", color=colour)
     return figure

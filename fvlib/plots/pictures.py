@@ -55,7 +55,8 @@ def show(axes: Axes, picture: NDArray, title: str = "") -> None:
 
 def plot_panels(title: str, panels: Mapping[str, NDArray], columns: int = 3) -> Figure:
     """Lettered pictures with values in [0, 1]."""
-    rows, (height, width) = -(-len(panels) // columns), next(iter(panels.values())).shape[:2]
+    rows = ceil(len(panels) / columns)
+    height, width = next(iter(panels.values())).shape[:2]
     figure = new_figure(title, 11, 0.5 + rows * (0.35 + min(10.5 / columns * height / width, 3)))
     for index, (name, picture) in enumerate(panels.items()):
         show(figure.add_subplot(rows, columns, index + 1), picture, f"({ascii_lowercase[index]}) {name}")

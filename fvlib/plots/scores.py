@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import cycle
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -26,9 +27,11 @@ def score_points(scores: Scores, ranked: bool = True) -> dict[str, np.ndarray]:
     """All that the plots need of one method's scores, so that those need not be kept."""
     far, gar = roc(scores.genuine, scores.impostor)
     kinds = scores.genuine, scores.impostor
-    ends = [
-        f(d, where=np.isfinite(d), initial=i) for d in kinds for f, i in ((np.min, np.inf), (np.max, -np.inf))
-    ]
+    ends = []
+    for distances in kinds:
+        finite = np.isfinite(distances)
+        ends.append(np.min(distances, where=finite, initial=np.inf))
+        ends.append(np.max(distances, where=finite, initial=-np.inf))
     edges = np.histogram_bin_edges([end for end in ends if np.isfinite(end)], 30)
     return {
         "far": far,
@@ -43,42 +46,39 @@ def score_points(scores: Scores, ranked: bool = True) -> dict[str, np.ndarray]:
 def curve_table(points: Mapping[str, Mapping[str, np.ndarray]]) -> pd.DataFrame:
     """The DET and CMC points, in percent."""
     curves = []
-    for method, p in points.items():
-        curves.append(
-            pd.DataFrame({"method": method, "curve": "det", "x": 100 * p["far"], "y": 100 * p["frr"]})
-        )
-        ranks = np.arange(1, len(p["cmc"]) + 1)
-        curves.append(pd.DataFrame({"method": method, "curve": "cmc", "x": ranks, "y": 100 * p["cmc"]}))
+    for method, own in points.items():
+        far, frr = 100 * own["far"], 100 * own["frr"]
+        curves.append(pd.DataFrame({"method": method, "curve": "det", "x": far, "y": frr}))
+        ranks = np.arange(1, len(own["cmc"]) + 1)
+        curves.append(pd.DataFrame({"method": method, "curve": "cmc", "x": ranks, "y": 100 * own["cmc"]}))
     return pd.concat(curves)
 
 
 def plot_scores(points: Mapping[str, Mapping[str, np.ndarray]], title: str) -> Figure:
     """DET and CMC curves above, and a histogram for each method below. `points` are `score_points`."""
-    rows, ranked = -(-len(points) // COLUMNS), any(len(p["cmc"]) for p in points.values())
+    rows = ceil(len(points) / COLUMNS)
+    ranked = any(len(own["cmc"]) for own in points.values())
     figure = new_figure(title, 11, 4.6 + 2.5 * rows)
     grid = figure.add_gridspec(2, height_ratios=(4.3, 2.5 * rows))
     top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    panels = top.subplots(1, 1 + ranked, squeeze=False)[0]
+    panels = top.subplots(1, 2 if ranked else 1, squeeze=False)[0]
     styles = zip(points.items(), colours_of(list(points)), cycle(("-", "--", "-.", ":")), strict=False)
-    for index, ((method, p), colour, dashes) in enumerate(styles):
-        label, line = (
-            row_label(method.split(": ")).replace("$", r"\$"),
-            {"color": colour, "ls": dashes, "lw": 1.8},
-        )
-        # A rate of zero lies at minus infinity, so it is drawn just off the axes.
-        x, y = (
-            ndtri(np.clip(np.r_[p[rate], end], 1e-12, 0.99))
-            for rate, end in (("far", 1), ("frr", p["frr"][-1]))
-        )
-        panels[0].step(x, y, where="post", label=f" {label}" + ", no errors" * (not p["frr"][0]), **line)
+    for index, ((method, own), colour, dashes) in enumerate(styles):
+        label = row_label(method.split(": ")).replace("$", r"\$")
+        line = {"color": colour, "ls": dashes, "lw": 1.8}
+        far = np.r_[own["far"], 1]
+        frr = np.r_[own["frr"], own["frr"][-1]]
+        remark = ", no errors" if frr[0] == 0 else ""
+        panels[0].step(_on_det_axis(far), _on_det_axis(frr), where="post", label=f" {label}{remark}", **line)
         if ranked:
-            panels[1].plot(np.arange(1, len(p["cmc"]) + 1), 100 * p["cmc"], marker="o", ms=3, **line)
-        _histogram(bottom.add_subplot(rows, min(COLUMNS, len(points)), index + 1), p, label)
-    genuine, impostor = np.max([p["counts"] for p in points.values()], axis=0)
+            panels[1].plot(np.arange(1, len(own["cmc"]) + 1), 100 * own["cmc"], marker="o", ms=3, **line)
+        _histogram(bottom.add_subplot(rows, min(COLUMNS, len(points)), index + 1), own, label)
+    genuine, impostor = np.max([own["counts"] for own in points.values()], axis=0)
     _det_axes(panels[0], 1 / impostor, 1 / genuine)
     if ranked:
         panels[1].set(title="CMC", xlabel="Rank", ylabel="Probes whose finger is within the rank (%)")
-        lowest = min(95, *(100 * p["cmc"][0] for p in points.values()))
+        rank_1 = [100 * own["cmc"][0] for own in points.values()]
+        lowest = min(95, *rank_1)
         panels[1].set_ylim(lowest - 0.04 * (100 - lowest), 100 + 0.04 * (100 - lowest))
         panels[1].xaxis.set_major_locator(MaxNLocator(integer=True))
     top.legend(loc="outside lower center", ncols=min(4, len(points)), frameon=False)
@@ -86,8 +86,14 @@ def plot_scores(points: Mapping[str, Mapping[str, np.ndarray]], title: str) -> F
     return figure
 
 
+def _on_det_axis(rates: np.ndarray) -> np.ndarray:
+    """A rate of zero lies at minus infinity, so it is drawn just off the axes."""
+    return ndtri(np.clip(rates, 1e-12, 0.99))
+
+
 def _det_axes(axes: Axes, least_far: float, least_frr: float) -> None:
-    ticks, labels = ndtri(np.divide(DET_PERCENTS, 100)), [f"{percent:g}" for percent in DET_PERCENTS]
+    ticks = ndtri(np.divide(DET_PERCENTS, 100))
+    labels = [f"{percent:g}" for percent in DET_PERCENTS]
     axes.set_xticks(ticks, labels)
     axes.set_yticks(ticks, labels)
     axes.axline((0, 0), slope=1, color=GREY, lw=0.6)

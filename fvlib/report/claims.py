@@ -18,21 +18,24 @@ def main_verdicts(claims: Sequence[Claim], rehearsal: bool) -> tuple[list[Row], 
     tests: dict[str, list[Claim]] = {}
     for claim in claims:
         tests.setdefault(claim.text, []).append(claim)
-    table = {
-        text: _cells(first, rehearsal) | {CHANGES: _changes(first, others, rehearsal)}
-        for text, (first, *others) in tests.items()
-    }
-    return [_row(first, rehearsal) for first, *_ in tests.values()], _frame(table)
+    rows, table = [], {}
+    for text, (first, *others) in tests.items():
+        rows.append(_row(first, rehearsal))
+        table[text] = _cells(first, rehearsal) | {CHANGES: _changes(first, others, rehearsal)}
+    return rows, _frame(table)
 
 
 def every_verdict(claims: Sequence[Claim], rehearsal: bool) -> tuple[list[Row], pd.DataFrame]:
     """Each claim under each of its conditions."""
-    texts, rows, table = [claim.text for claim in claims], [], {}
+    texts = [claim.text for claim in claims]
+    rows, table = [], {}
     for claim in sorted(claims, key=lambda claim: texts.index(claim.text)):
-        rows.append(row := _row(claim, rehearsal))
+        rows.append(_row(claim, rehearsal))
         if claim.smallest is not None:
             rows.append(_labels(claim) | {"metric": "smallest-effect", "value": 100 * claim.smallest})
-        table[f"{row['variant']} [{_condition(claim)}]".removesuffix(" []")] = _cells(claim, rehearsal)
+        condition = _condition(claim)
+        label = f"{claim.text} [{condition}]" if condition else claim.text
+        table[label] = _cells(claim, rehearsal)
     return rows, _frame(table)
 
 
@@ -46,9 +49,10 @@ def _changes(first: Claim, others: Sequence[Claim], rehearsal: bool) -> str:
 
 
 def _condition(claim: Claim) -> str:
-    condition = (
-        METRICS[claim.condition][0].replace(" %", "") if claim.condition in METRICS else claim.condition
-    )
+    condition = claim.condition
+    if condition in METRICS:
+        heading, _ = METRICS[condition]
+        condition = heading.replace(" %", "")
     return ", ".join(filter(None, (condition, claim.protocol)))
 
 

@@ -27,7 +27,8 @@ def write_page(folder: Path, outputs: list[Path], record: dict[str, Any], stale:
     sections: dict[str, list[dict[str, Any]]] = {title: [] for title in GROUPS.values()}
     for path in sorted(files, key=_place):
         item = _table(path) if path.suffix == ".csv" else _figure(path)
-        sections.setdefault(GROUPS.get(path.stem.partition("_")[0], "Others"), []).append(item)
+        group = path.stem.partition("_")[0]
+        sections.setdefault(GROUPS.get(group, "Others"), []).append(item)
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
@@ -37,7 +38,8 @@ def write_page(folder: Path, outputs: list[Path], record: dict[str, Any], stale:
 
 
 def _place(path: Path) -> tuple[int, str, str]:
-    return next((i for i, part in enumerate(FIRST) if part in path.stem), len(FIRST)), path.suffix, path.stem
+    rank = next((place for place, part in enumerate(FIRST) if part in path.stem), len(FIRST))
+    return rank, path.suffix, path.stem
 
 
 def _table(path: Path) -> dict[str, Any]:

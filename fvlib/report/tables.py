@@ -21,7 +21,8 @@ def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
 
     A variant is not the paper's experiment, and so has none.
     """
-    keys, labels = ["paper", "table", "stands_for", "subset", "method", "metric", "variant"], by.split()
+    keys = ["paper", "table", "stands_for", "subset", "method", "metric", "variant"]
+    labels = by.split()
     paper = published().rename(columns={"database": "stands_for"}).assign(variant="")
     both = results.merge(paper[[*keys, "value"]], on=keys, how="left", suffixes=("", "_paper"))
     columns = ("subset", "variant") if "stands_for" in labels else ("subset", "protocol", "variant")
@@ -29,11 +30,13 @@ def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
     cells: dict[str, dict[str, str]] = {}
     for row in both.to_dict("records"):
         unit, digits = METRICS.get(row["metric"], (row["metric"], ",.0f"))
-        heading = " ".join([*(row[column] for column in varying if row[column]), unit])
+        qualifiers = [row[column] for column in varying if row[column]]
+        heading = " ".join([*qualifiers, unit])
         line = cells.setdefault(row_label(row[column] for column in labels), {})
-        line[heading] = (
-            format(row["value"], digits) if pd.notna(row["value"]) else row["note"].split("; ")[-1]
-        )
+        if pd.notna(row["value"]):
+            line[heading] = format(row["value"], digits)
+        else:
+            line[heading] = row["note"].split("; ")[-1]
         if pd.notna(row["low"]):
             line[heading + INTERVAL] = interval_text(row["low"], row["high"], digits)
         if pd.notna(row["value_paper"]):
@@ -53,10 +56,9 @@ def with_intervals_inline(table: pd.DataFrame) -> pd.DataFrame:
     intervals = [heading for heading in table if heading.endswith(INTERVAL)]
     inline = table.drop(columns=intervals)
     for heading in intervals:
-        values = inline[heading.removesuffix(INTERVAL)].str.replace("-", "−")
-        inline[heading.removesuffix(INTERVAL)] = values + table[heading].map(
-            lambda text: text and f" ({text})"
-        )
+        column = heading.removesuffix(INTERVAL)
+        brackets = table[heading].map(lambda text: f" ({text})" if text else "")
+        inline[column] = inline[column].str.replace("-", "−") + brackets
     return inline
 
 
@@ -74,8 +76,9 @@ def _merged(orders: Iterable[Iterable[str]]) -> list[str]:
 
 def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) -> None:
     """CSV, Markdown and LaTeX, each of which names the database."""
-    brackets = " In brackets: 95% intervals." * any(heading.endswith(INTERVAL) for heading in table)
-    caption = f"{caption}{brackets} Database: {database}."
+    if any(heading.endswith(INTERVAL) for heading in table):
+        caption += " In brackets: 95% intervals."
+    caption += f" Database: {database}."
     write_csv(stem.with_suffix(".csv"), table.reset_index(names="row").assign(database=database))
     table = with_intervals_inline(table)
     plain = table.rename(index=lambda name: html.escape(name, quote=False).replace("|", r"\|"))

@@ -40,7 +40,7 @@ def as_grey(image: ArrayLike, stack: bool = False) -> FloatArray:
 
     With `stack`, an array of shape (images, rows, columns) is accepted too.
     """
-    values = _as_array(image, "the images")
+    values = as_array(image, "the images")
     if values.ndim not in ((2, 3) if stack else (2,)) or min(values.shape[-2:]) < 5:
         raise InputError(
             f"expected a grey image of at least 5 × 5 pixels, got shape {values.shape}; "
@@ -56,7 +56,7 @@ def as_grey(image: ArrayLike, stack: bool = False) -> FloatArray:
 
 def as_binary(values: ArrayLike, name: str) -> BoolArray:
     """A boolean array from one that holds only 0 and 1, or only 0 and 255."""
-    array = _as_array(values, name)
+    array = as_array(values, name)
     if array.dtype != bool and not any(((array == 0) | (array == top)).all() for top in (1, 255)):
         raise InputError(f"{name} must be binary (bool, 0/1 or 0/255); apply a threshold first")
     return np.ascontiguousarray(array, bool)
@@ -71,7 +71,7 @@ def as_stacks(gallery: NDArray, probes: NDArray, dimensions: int) -> tuple[NDArr
     return first, second, tuple(0 if each.ndim == dimensions else slice(None) for each in (gallery, probes))
 
 
-def _as_array(values: ArrayLike, name: str) -> NDArray:
+def as_array(values: ArrayLike, name: str) -> NDArray:
     try:
         return np.asarray(values)
     except ValueError:

@@ -2,16 +2,17 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from fvlib.compute.place import Compute
 
-_folder: Path | None = None
+_folder: Any = None
 
 
 def use_cache(folder: str | Path | None) -> None:
     """Keep results and checkpoints in `folder` from now on, or nowhere."""
     global _folder
-    _folder = None if folder is None else Path(os.path.expanduser(folder)).absolute()
+    _folder = Compute(cache=folder).cache
 
 
 def default_compute() -> Compute:

@@ -140,7 +140,8 @@ def refuse_seen(rois: Regions, trained_on: Provenance) -> None:
 
 def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
     """Each region's code. One with no pattern is a failure: two of them would match perfectly."""
-    if (rois.images.shape[1:], rois.unrolled) != (tuple(method.shape), method.unrolled):
+    wanted = tuple(method.shape), method.unrolled
+    if not isinstance(rois, Regions) or (rois.images.shape[1:], rois.unrolled) != wanted:
         raise InputError(f"{method.name} takes regions of its own; get them from fvlib.stages.regions_for")
     codes = method.encode(rois, model)
     patterned = method.usable(codes, rois.masks)

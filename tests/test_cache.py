@@ -1,10 +1,11 @@
 import shutil
 import subprocess
 import sys
-from functools import partial
+from functools import partial, wraps
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import fvlib
 from fvlib import stages
@@ -13,10 +14,12 @@ from fvlib.compute.place import Compute
 from fvlib.compute.store import library_versions, remember
 from fvlib.data import synthetic
 from fvlib.data.loading import synthetic_dataset
+from fvlib.evaluation.scores import Scores
 from fvlib.files.digests import digest
 from fvlib.files.storage import atomic
 from fvlib.methods.table import get_method
 from fvlib.settings import Settings
+from fvlib.veins import ridges
 from fvlib.veins.baselines import BASELINES
 
 
@@ -78,6 +81,38 @@ def test_a_constant_that_is_changed_and_put_back_is_followed(encoded, monkeypatc
         patch.setattr(f"fvlib.{constant}", value or synthetic.VEIN_LAYERS[::-1])
         changed = encoded(name)
     assert changed != encoded(name) == encoded(name, cache=None)
+
+
+def test_a_function_that_the_user_puts_in_place_is_followed(encoded, monkeypatch):
+    def blurred(sigma):
+        @wraps(ridges.flatten)
+        def flatten(*arguments):
+            return gaussian_filter(original(*arguments), sigma)
+
+        return flatten
+
+    original, found = ridges.flatten, []
+    for flatten in (blurred(1), blurred(2), original):
+        monkeypatch.setattr(ridges, "flatten", flatten)
+        found.append(encoded("elastic-ridges"))
+    assert len(set(found)) == 3 and found[-1] == encoded("elastic-ridges", cache=None)
+
+
+def test_a_memo_does_not_outlive_its_constant(monkeypatch):
+    sample, scores = synthetic_dataset(1, 1).samples[0], Scores(np.arange(30.0), 20 + np.arange(99.0))
+    first = digest(sample.read()), stages.rates(scores)
+    with monkeypatch.context() as patch:
+        patch.setattr(synthetic, "VEIN_LAYERS", synthetic.VEIN_LAYERS[::-1])
+        patch.setattr("fvlib.evaluation.intervals.REPLICATES", 50)
+        assert digest(sample.read()) != first[0] and stages.rates(scores) != first[1]
+    assert (digest(sample.read()), stages.rates(scores)) == first
+
+
+def test_a_cache_is_a_folder_as_a_shell_would_name_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert (Compute(cache="~/kept").cache, Compute(cache="").cache) == (tmp_path / "kept", None)
+    with pytest.raises(fvlib.InputError, match="is a file"):
+        Compute(cache=__file__)
 
 
 def test_a_table_of_defaults_counts_and_an_unrelated_module_does_not(encoded, tmp_path, monkeypatch):

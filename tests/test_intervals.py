@@ -42,7 +42,7 @@ def test_a_replicate_is_the_eer_of_the_scores_repeated_by_their_weights(seed):
     copies = dict(zip(("001", "002", "003"), rng.integers(1, 4, 3), strict=True))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            intervals, "_weights", lambda name: np.full(intervals.REPLICATES, copies[name], np.float32)
+            intervals, "_weights", lambda name, replicates: np.full(replicates, copies[name], np.float32)
         )
         replicate = estimate_eer(scores).replicates[0]
     repeated = [

@@ -156,6 +156,7 @@ def test_a_run_of_version_0_4_gives_its_thresholds(run_folder, scanned, command,
     for key in ("thresholds", "holds_for"):
         del record["notebooks"]["10_beyond_the_papers"][key]
     write_record(copy, record)
+    open_run("00_data", scanned, "quick", copy, seed=9)
     then = json.loads(command(*compare)[1])
     assert [then[key] for key in ("threshold", "frr_percent")] == approx(
         [now["threshold"], now["frr_percent"]]
@@ -242,9 +243,11 @@ def test_a_databases_name_stays_text(scanned, tmp_path):
 
 
 def test_lab_opens_ignored_copies_and_keeps_their_edits(scanned):
+    open_run("04_matching", scanned, "paper", None, max_shift=(3, 3))
     copies = private_copies(str(scanned))
     cells = nbformat.read(copies / "00_data.ipynb", as_version=4).cells
     (injected,) = (cell.source for cell in cells if "injected-parameters" in cell.metadata.tags)
+    assert "max_shift" not in injected
     assert json.dumps(str(scanned)) in injected and (copies.parent / ".gitignore").exists()
     (copies / "00_data.ipynb").write_text("edited")
     assert (private_copies(str(scanned)) / "00_data.ipynb").read_text() == "edited"

@@ -60,13 +60,14 @@ def test_no_score_depends_on_tiles_or_threads(scanned, monkeypatch, name):
 
 def test_only_missing_tiles_are_computed(tmp_path):
     def doubled(values):
-        calls.append(values[0])
+        doubled.calls.append(values[0])
         return 2 * values
 
-    calls, by_twos = [], partial(tiles.by_images, Compute(cache=tmp_path), doubled, label="", images=2)
+    doubled.calls = []
+    by_twos = partial(tiles.by_images, Compute(cache=tmp_path), doubled, label="", images=2)
     by_twos((np.arange(4),))
     assert by_twos((np.arange(6),)).tolist() == [0, 2, 4, 6, 8, 10]
-    assert calls == [0, 2, 4]
+    assert doubled.calls == [0, 2, 4]
 
 
 def test_a_killed_run_resumes_to_the_same_scores(scanned, tmp_path):
@@ -150,7 +151,7 @@ def test_a_worker_that_cannot_see_the_images_or_has_other_code_stops_the_run(
     with pytest.raises(fvlib.InputError, match="same path"):
         extract_regions(compute, data, only_here, (39, 146), "traced")
     monkeypatch.setattr("fvlib.veins.ridges.LEVEL", 12)
-    with pytest.raises(fvlib.InputError, match="another version"):
+    with pytest.raises(fvlib.InputError, match="other code"):
         all_scores(data, "elastic-ridges", compute)
 
 

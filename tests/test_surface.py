@@ -42,6 +42,14 @@ def test_a_region_brings_its_mask_and_its_kind(images):
         fvlib.ridge_templates([unrolled, fvlib.extract_roi(images[0], (48, 112))])
 
 
+def test_the_stages_regions_are_taken_if_they_are_of_the_right_kind():
+    study = stages.Study(synthetic_dataset(1, 1), Settings())
+    plain, unrolled = stages.regions(study), stages.regions(study, unrolled=True)
+    assert np.array_equal(fvlib.segment(plain, "gabor"), fvlib.segment(plain.images, "gabor", plain.masks))
+    with pytest.raises(fvlib.InputError, match="unrolled=False"):
+        fvlib.segment(unrolled, "gabor")
+
+
 def test_a_path_may_be_text(images, tmp_path):
     Image.fromarray(np.uint8(255 * images[0])).save(path := str(tmp_path / "a.png"))
     image = fvlib.read_image(path)

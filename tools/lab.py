@@ -8,15 +8,15 @@ from fvlib.commands.reproduce import execute, run_parameters
 from fvlib.compute.place import LOCAL
 from fvlib.report.folder import join_run, plan_run, run_location
 from fvlib.report.notebooks import NOTEBOOKS
-from fvlib.report.record import read_record
+from fvlib.report.record import read_record, reproduced_with
 
 
 def private_copies(dataset: str, profile: str = "paper") -> Path:
     """The folder of the copies. New ones get the run's parameters, and the others keep their edits."""
     folder = run_location(dataset, profile, None, {"pattern": "any"})  # where a run with a pattern would be
-    if not read_record(folder).get("changes", {}).get("pattern"):
+    if not reproduced_with(read_record(folder)).get("pattern"):
         folder = run_location(dataset, profile, None, {})
-    changes = read_record(folder).get("changes", {})
+    changes = reproduced_with(read_record(folder))
     join_run(folder, plan_run(dataset, profile, changes, LOCAL)[1])
     (folder / "lab").mkdir(exist_ok=True)
     for notebook in NOTEBOOKS:

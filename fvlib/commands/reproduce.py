@@ -43,6 +43,7 @@ def reproduce(
     profile = profile or default_profile(dataset == "synthetic")
     folder = run_location(dataset, profile, out, changes)
     study, record = plan_run(dataset, profile, changes, compute)
+    record["reproduced_with"] = record["changes"]
     if paper is not None:
         require_choice("paper", str(paper), list(map(str, PAPERS)))
         if study.data.retinas:

@@ -5,8 +5,10 @@ from functools import cache, partial
 from typing import Any
 
 from fvlib.compute.fingerprint import Fingerprint
+from fvlib.compute.store import library_versions
 from fvlib.compute.threads import become_worker
 from fvlib.errors import InputError
+from fvlib.files.digests import digest
 
 PATIENCE_SECONDS = 20
 AHEAD = 4  # tiles sent for each worker thread: enough to keep it busy, and few enough to hold in memory
@@ -48,11 +50,18 @@ def _connect(address: str) -> Any:
 
 
 def _code_of(work: partial) -> str:
-    return Fingerprint(work.func, work.args).digest
+    """Builds of one release, such as torch's for the processor and for CUDA, count as the same."""
+    releases = {
+        name: number.partition("+")[0] for name, number in library_versions().items() if name != "python"
+    }
+    return digest(Fingerprint(work.func, work.args).digest, releases)
 
 
 def _on_worker[Result](code: str, work: partial[Result]) -> Result:
     if code != _code_of(work):
-        raise InputError("a worker has another version of fvlib; install this one there, and restart it")
+        raise InputError(
+            "a worker has other code; install the same fvlib and libraries there and restart it, "
+            "or undo what was changed in this session"
+        )
     become_worker()
     return work()

@@ -1,16 +1,17 @@
 """A hash of the code that a call would run, as it stands in memory.
 
-It follows the names that a function uses, through fvlib's other functions, classes and constants. So a
-constant that a notebook changes gives another hash, and an edit to code that is never reached gives the same.
+It follows the names that a function uses, through other functions, classes and constants, as far as the
+libraries. So a change made in a notebook gives another hash, and an edit to other code gives the same.
 """
 
 import dis
 import hashlib
 import inspect
 import re
+import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,6 +22,7 @@ import numpy as np
 from fvlib.files.digests import digest
 
 PLUMBING = ("fvlib.compute", "fvlib.errors", "fvlib.files")  # on which no result depends
+LIBRARY_FOLDERS = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic, re.Pattern)
 
 
@@ -31,7 +33,7 @@ class Fingerprint:
         self._parts: list[str] = []
         self._seen: set[int] = set()
         self._memos: list[Any] = []
-        self._add_function(function)
+        self._add(function)
         for kind in dict.fromkeys(_classes(arguments)):
             self._add(kind)
         self.digest = hashlib.sha256("\0".join(self._parts).encode()).hexdigest()[:32]
@@ -54,10 +56,13 @@ class Fingerprint:
                 self._add(item)
         elif isinstance(value, CodeType):
             self._parts += [value.co_code.hex(), *value.co_names]
-            self._add(value.co_consts)
+            has_docstring = value.co_flags & inspect.CO_HAS_DOCSTRING
+            self._add(value.co_consts[1:] if has_docstring else value.co_consts)
+        elif isinstance(value, partial):
+            self._add([value.func, value.args, value.keywords])
         elif is_dataclass(value) and not isinstance(value, type):
             self._add([type(value), vars(value)])
-        elif not _is_ours(getattr(value, "__module__", "")):
+        elif not _is_followed(value):
             self._parts.append(getattr(value, "__name__", type(value).__name__))
         elif id(value) not in self._seen:
             self._seen.add(id(value))
@@ -66,26 +71,35 @@ class Fingerprint:
     def _add_class(self, kind: type) -> None:
         self._add(kind.__bases__)
         for name, member in vars(kind).items():
-            if not name.startswith("__") or isinstance(member, FunctionType):
+            is_method = isinstance(member, FunctionType) and name != "__annotate_func__"
+            if is_method or not name.startswith("__"):
                 wrapped = (getattr(member, place, None) for place in ("fget", "func", "__func__"))
                 self._add([name, next(filter(None, wrapped), member)])
 
     def _add_function(self, function: Any) -> None:
         if hasattr(function, "cache_clear"):
             self._memos.append(function)
-        function = inspect.unwrap(function)  # from a memo or a kernel
-        if not isinstance(function, FunctionType):
-            return
-        if function.__code__.co_filename.startswith("<") and function.__name__.startswith("__"):
-            self._add(function.__defaults__)  # a method that `dataclass` wrote
+        if not isinstance(function, FunctionType):  # a memo or a kernel
+            self._add(getattr(function, "__wrapped__", None))
             return
         self._add([function.__code__, function.__defaults__, function.__kwdefaults__])
+        self._add([cell.cell_contents for cell in function.__closure__ or ()])
         names, attributes, imports = _names_in(function.__code__)
         for value in (function.__globals__.get(name) for name in names):
             if isinstance(value, ModuleType) and _is_ours(value.__name__):
                 value = [vars(value).get(name) for name in attributes]
             self._add(value)
         self._parts += map(_source_digest, filter(_is_ours, imports))
+
+
+def _is_followed(value: Any) -> bool:
+    """fvlib's own code is, and so is a user's function that has taken the place of some."""
+    if not isinstance(value, FunctionType):
+        return _is_ours(getattr(value, "__module__", ""))
+    home = value.__globals__.get("__name__", "")  # which `functools.wraps` does not change
+    if home.startswith("fvlib."):
+        return _is_ours(home)
+    return not value.__code__.co_filename.startswith(LIBRARY_FOLDERS)
 
 
 def _is_ours(module: object) -> bool:

@@ -1,7 +1,10 @@
 """Where work runs and is kept."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
+
+from fvlib.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,15 @@ class Compute:
     device: str = ""
     scheduler: str = ""
     cache: str | Path | dict[str, bytes] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.threads, int) or self.threads < 0:
+            raise InputError(f"threads must be a whole number, or 0 for all; got {self.threads!r}")
+        if isinstance(self.cache, str | Path):
+            folder = Path(os.path.expanduser(self.cache)).absolute() if self.cache else None
+            if folder and folder.is_file():
+                raise InputError(f"{folder} is a file; name a folder for the cache")
+            object.__setattr__(self, "cache", folder)
 
     @property
     def matching_device(self) -> str:

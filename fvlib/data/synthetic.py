@@ -74,7 +74,7 @@ class _Finger:
 
 def render(capture: Capture) -> Scene:
     """The 8-bit image that a scanner would take, and where the finger and its veins truly are."""
-    finger = _finger(capture.seed, capture.finger)
+    finger = _finger(capture.seed, capture.finger, SURFACE_SHAPE, VEIN_LAYERS)
     per_session = np.random.default_rng([capture.seed, capture.finger, capture.session])
     per_image = np.random.default_rng([capture.seed, capture.finger, capture.session, capture.image])
     pose = {
@@ -141,16 +141,16 @@ def _finger_coordinates(pose: dict[str, float]) -> tuple[FloatArray, FloatArray]
 
 
 @lru_cache(maxsize=16)
-def _finger(seed: int, number: int) -> _Finger:
+def _finger(seed: int, number: int, shape: Shape, layers: tuple) -> _Finger:
     rng = np.random.default_rng([seed, number])
-    along = np.linspace(-1, 1, SURFACE_SHAPE[1])
+    along = np.linspace(-1, 1, shape[1])
     joints = sum(
         rng.uniform(0.6, 1) * np.exp(-(((along - rng.normal(centre, 0.05)) / 0.15) ** 2))
         for centre in (-0.35, 0.4)
     )
     radius = rng.uniform(40, 50) * (1 - rng.uniform(0.05, 0.14) * along + 0.04 * joints)
-    veins, absorption = np.zeros(SURFACE_SHAPE, bool), np.zeros(SURFACE_SHAPE)
-    for centre_lines, (width, strength, blur) in zip(_vein_tree(rng), VEIN_LAYERS, strict=True):
+    veins, absorption = np.zeros(shape, bool), np.zeros(shape)
+    for centre_lines, (width, strength, blur) in zip(_vein_tree(rng), layers, strict=True):
         layer = ndimage.distance_transform_edt(~centre_lines) <= width
         veins |= layer
         absorption += strength * ndimage.gaussian_filter(layer.astype(float), blur)

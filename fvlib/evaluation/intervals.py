@@ -59,7 +59,7 @@ def estimate_eer(scores: Scores) -> Estimate:
         subject = np.arange(2 * GROUPS)
         subjects = min(GROUPS, len(scores.genuine))
         probes = len(scores.genuine)
-    weights = np.stack([_weights(name) for name in names])
+    weights = np.stack([_weights(name, REPLICATES) for name in names])
     subject = subject.astype(np.int32)
 
     def accepted(genuine: bool) -> FloatArray:
@@ -93,7 +93,7 @@ def resampled_unit(scores: Scores) -> str:
 def estimate_mean(values: FloatArray, samples: Sequence[Sample]) -> Estimate:
     """The mean of one share an image, such as Dice's, with Student's interval over subjects."""
     names, subject = _subjects(samples)
-    weights = np.stack([_weights(name) for name in names]).astype(np.float64)
+    weights = np.stack([_weights(name, REPLICATES) for name in names]).astype(np.float64)
     replicates = np.bincount(subject, values) @ weights / (np.bincount(subject) @ weights)
     return _with_interval(float(np.mean(values)), replicates, len(names), len(samples), step=0)
 
@@ -196,9 +196,9 @@ def _subjects(samples: Sequence[Sample]) -> tuple[list[str], IntArray]:
 
 
 @lru_cache(maxsize=4096)
-def _weights(subject: str) -> FloatArray:
+def _weights(subject: str, replicates: int) -> FloatArray:
     seed = zlib.crc32(subject.encode())
-    return np.random.default_rng(seed).standard_exponential(REPLICATES, np.float32)
+    return np.random.default_rng(seed).standard_exponential(replicates, np.float32)
 
 
 def _thresholds(genuine: FloatArray) -> FloatArray:

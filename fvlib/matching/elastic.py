@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from fvlib.arrays import FloatArray, IntArray, Shape, as_stacks
+from fvlib.arrays import FloatArray, IntArray, Shape, as_array, as_stacks
 from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
 from fvlib.matching.correlation import check_shift
@@ -51,7 +51,7 @@ def elastic_distances(
     -------
     Distances of shape (gallery, probes): about 0 for one image, and 0.8 for strangers.
     """
-    first, second, as_given = as_stacks(np.asarray(gallery), np.asarray(probes), 3)
+    first, second, as_given = as_stacks(as_array(gallery, "gallery"), as_array(probes, "probes"), 3)
     return _distances(first, second, max_shift, stiffness)[as_given]
 
 

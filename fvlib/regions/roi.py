@@ -1,6 +1,6 @@
 """Turning, aligning and cropping a finger to its region of interest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from fvlib.regions.kumar_zhou import kumar_zhou_outline
 from fvlib.regions.lighting import even_contrast, even_light
 from fvlib.regions.outline import Outline, mask_outline
 from fvlib.regions.resize import resize
+from fvlib.regions.stack import Regions
 from fvlib.regions.tissue import shows_tissue
 from fvlib.regions.traced import traced_outline
 from fvlib.regions.unroll import unroll
@@ -51,17 +52,21 @@ class Region:
     unrolled: bool = False
 
 
-def images_and_masks(
-    regions: ArrayLike | Region | Sequence[Region], masks: ArrayLike | None, unrolled: bool | None = None
-) -> tuple[FloatArray, BoolArray]:
-    """Like arrays, for one region or a stack. A `Region` brings its mask, and must be as `unrolled` says."""
-    given: Any = [regions] if isinstance(regions, Region) else regions
-    if isinstance(given, list | tuple) and given and all(isinstance(each, Region) for each in given):
-        if unrolled is not None and any(each.unrolled != unrolled for each in given):
-            raise InputError(f"these regions are of the wrong kind; give extract_roi unrolled={unrolled}")
-        which = 0 if isinstance(regions, Region) else slice(None)
-        masks = [each.mask for each in given][which] if masks is None else masks
-        given = [each.image for each in given][which]
+def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> tuple[FloatArray, BoolArray]:
+    """Like arrays, for one region or a stack. Regions bring their masks, and must be as `unrolled` says."""
+    given: Any = regions
+    own: Any = None
+    kinds = []
+    if isinstance(regions, Region):
+        given, own, kinds = regions.image, regions.mask, [regions.unrolled]
+    elif isinstance(regions, Regions):
+        given, own, kinds = regions.images, regions.masks, [regions.unrolled]
+    elif isinstance(regions, list | tuple) and regions and all(isinstance(each, Region) for each in regions):
+        given, own = [each.image for each in regions], [each.mask for each in regions]
+        kinds = [each.unrolled for each in regions]
+    if any(kind != unrolled for kind in kinds):
+        raise InputError(f"these regions are of the wrong kind; give extract_roi unrolled={unrolled}")
+    masks = own if masks is None else masks
     grey = as_grey(given, stack=True)
     finger = np.ones(grey.shape, bool) if masks is None else as_binary(masks, "mask")
     if finger.shape not in (grey.shape, grey.shape[-2:]):

@@ -26,10 +26,12 @@ from fvlib.report.record import (
     inputs_of,
     is_another_database,
     read_record,
+    reproduced_with,
     source_digest,
     stale_notebooks,
     write_record,
 )
+from fvlib.report.thresholds import finished_notebooks
 from fvlib.settings import PROFILES, make_settings
 from fvlib.stages import Study, load_study
 
@@ -78,7 +80,8 @@ def join_run(folder: Path, planned: dict[str, Any]) -> None:
         if is_another_database(before, planned):
             raise InputError(f"{folder} holds a run on another database; name another folder as out")
         guard(folder, planned)
-        write_record(folder, planned | {"notebooks": before.get("notebooks", {})})
+        kept = {"notebooks": finished_notebooks(folder, before), "reproduced_with": reproduced_with(before)}
+        write_record(folder, planned | kept)
 
 
 def guard(folder: Path, record: dict[str, Any]) -> None:

@@ -108,3 +108,8 @@ def source_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted(package.rglob("*.py"))
     return digest([file for file in files if file.relative_to(package).parts[0] not in PRESENTATION])
+
+
+def reproduced_with(record: dict[str, Any]) -> dict[str, Any]:
+    """The changes that the whole run was made with. Its `changes` are those of the notebook last opened."""
+    return record.get("reproduced_with", record.get("changes", {}))

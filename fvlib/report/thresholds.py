@@ -11,6 +11,7 @@ from fvlib.report.record import inputs_of, source_digest
 from fvlib.report.results import read_results
 from fvlib.settings import Settings
 
+SETS_THRESHOLDS = next(notebook.name for notebook in NOTEBOOKS if notebook.group == "beyond")
 THRESHOLD_METRICS = ("distance-threshold", "test-far", "test-frr")  # in `results.csv`
 
 
@@ -40,8 +41,8 @@ def thresholds_entry(thresholds: Sequence[Threshold], settings: Settings, croppe
 
 def find_threshold(folder: Path, record: dict[str, Any], paper: str, method: str) -> SetThreshold | None:
     """None also where the run's models are not those that a learned method's threshold was set for."""
-    finished = record["notebooks"]
-    entry = finished.get(next(each.name for each in NOTEBOOKS if each.group == "beyond"))
+    finished = finished_notebooks(folder, record)
+    entry = finished.get(SETS_THRESHOLDS)
     if not entry or not entry["inputs"]:
         return None
     needed = [entry]
@@ -49,14 +50,21 @@ def find_threshold(folder: Path, record: dict[str, Any], paper: str, method: str
         needed.append(finished.get(next(each.name for each in NOTEBOOKS if each.saves_models), {}))
     if any(each.get("inputs") != entry["inputs"] for each in needed):
         return None
-    stored = entry if "thresholds" in entry else _of_version_0_4(folder, record, entry)
-    for found in stored.get("thresholds", []):
+    for found in entry.get("thresholds", []):
         if (found["paper"], found["method"]) == (paper, method):
             names = ["roi", "cropped", *(["matcher", "max_shift"] if paper == "2019" else [])]
-            changes = {name: stored["holds_for"].get(name) or None for name in names}
+            changes = {name: entry["holds_for"].get(name) or None for name in names}
             is_current = all(each["source"] == source_digest() for each in needed)
             return SetThreshold(Threshold(**found), changes, is_current)
     return None
+
+
+def finished_notebooks(folder: Path, record: dict[str, Any]) -> dict[str, Any]:
+    """The record's entries, with the thresholds in their place whichever version wrote it."""
+    finished = dict(record.get("notebooks", {}))
+    if (entry := finished.get(SETS_THRESHOLDS)) and "thresholds" not in entry:
+        finished[SETS_THRESHOLDS] = entry | _of_version_0_4(folder, record, entry)
+    return finished
 
 
 def _of_version_0_4(folder: Path, record: dict[str, Any], entry: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from fvlib.arrays import BoolArray, FloatArray
 from fvlib.compute.threads import spans, thread_map
 from fvlib.errors import InputError, require_choice
 from fvlib.regions.roi import PAPER_SHAPE, Region, images_and_masks
+from fvlib.regions.stack import Regions
 from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature
 from fvlib.veins.filters import Detection
 from fvlib.veins.gabor import gabor
@@ -49,7 +50,7 @@ BASELINES = {
 
 
 def segment(
-    images: ArrayLike | Region | Sequence[Region],
+    images: ArrayLike | Region | Regions | Sequence[Region],
     method: str,
     mask: ArrayLike | None = None,
     **parameters: float,
@@ -68,7 +69,7 @@ def segment(
     The detector's own code, True on veins, in the shape of `images`.
     """
     require_choice("baseline", method, BASELINES)
-    grey, finger = images_and_masks(images, mask)
+    grey, finger = images_and_masks(images, mask, unrolled=False)
     stack, masks = grey.reshape(-1, *grey.shape[-2:]), finger.reshape(-1, *grey.shape[-2:])
     settings = _settings(method, parameters, stack.shape[1:])
     codes = np.empty(stack.shape, bool)

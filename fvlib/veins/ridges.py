@@ -1,6 +1,6 @@
 """Real-valued ridge features, for the project's own method. Lengths suit unrolled regions of 48 × 112."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.compute.threads import thread_map
+from fvlib.errors import InputError
 from fvlib.regions.roi import Region, extract_roi, images_and_masks
+from fvlib.regions.stack import Regions
 
 RIDGE_SHAPE = (48, 112)
 SCALES = (1.4, 2.6)  # σ of the derivatives
@@ -25,7 +27,7 @@ LEVEL = 24  # root mean square of a template's whole numbers
 
 
 def ridge_templates(
-    images: ArrayLike | Region | Sequence[Region],
+    images: ArrayLike | Region | Regions | Sequence[Region],
     masks: ArrayLike | None = None,
     scales: Sequence[float] | None = None,
     remove_halo: bool = True,
@@ -57,7 +59,11 @@ def ridge_templates(
     return templates if grey.ndim == 3 else templates[0]
 
 
-def elastic_templates(images: Any, cropped: bool = False, vertical: bool | None = None) -> IntArray:
+def elastic_templates(
+    images: ArrayLike | str | Path | Iterable[ArrayLike | str | Path],
+    cropped: bool = False,
+    vertical: bool | None = None,
+) -> IntArray:
     """The templates of raw images, for `elastic_distances`: `extract_roi` and `ridge_templates` in one call.
 
     Parameters
@@ -66,8 +72,14 @@ def elastic_templates(images: Any, cropped: bool = False, vertical: bool | None 
     cropped, vertical : as for `extract_roi`
     """
     region = partial(extract_roi, shape=RIDGE_SHAPE, cropped=cropped, vertical=vertical, unrolled=True)
-    is_one = isinstance(images, str | Path) or (len(images) > 0 and np.ndim(images[0]) == 1)
-    return ridge_templates(region(images) if is_one else list(thread_map(region, images)))
+    if isinstance(images, str | Path):
+        return ridge_templates(region(images))
+    if not isinstance(images, Iterable):
+        raise InputError("elastic_templates takes raw images or their files; give regions to ridge_templates")
+    items: list[Any] = list(images)
+    if items and np.ndim(items[0]) == 1:  # the rows of one image
+        return ridge_templates(region(items))
+    return ridge_templates(list(thread_map(region, items)))
 
 
 def flatten(image: FloatArray, mask: BoolArray, remove_halo: bool = True) -> FloatArray:

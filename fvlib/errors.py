@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the remedy."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [f"{type(self).__name__}: {self}"]
+
 
 class AcquisitionError(InputError):
     """One image gives no template. In a dataset it is counted as failed, and the run goes on."""

@@ -110,7 +110,9 @@ def test_links_lead_to_files_and_headings(page):
         assert target.exists(), name
         if anchor:
             headings = re.findall(r"^#+ (.+)", text_of(target), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], anchor
+            assert anchor.lower() in [
+                re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+            ], anchor
 
 
 def readme_rows(first_heading):

@@ -30,7 +30,7 @@ def test_every_file_names_the_same_python():
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_holds_the_outputs_of_the_quick_synthetic_run(path):
     cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
-    assert [cell.metadata.get("tags") for cell in cells if cell.metadata.get("tags")] == [["parameters"]]
+    assert [cell for cell in cells if "parameters" in cell.metadata.get("tags", ())] == cells[:1]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     (opening,) = (cell for cell in cells if "open_run(" in cell.source)
     assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 72 images")

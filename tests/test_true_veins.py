@@ -43,7 +43,7 @@ def notebook(eyes, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(retina, "RETINA_SHAPE", (SIZE // 2, SIZE // 2))
         for cell in cells:
-            if cell.cell_type == "code" and not cell.metadata.get("tags"):
+            if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", ()):
                 exec(cell.source, names)
     return names
 

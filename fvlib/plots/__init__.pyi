@@ -33,6 +33,17 @@ from .pictures import (
     plot_matching as plot_matching,
     plot_panels as plot_panels,
     plot_sequences as plot_sequences,
+    show as show,
     stretched as stretched,
 )
 from .scores import curve_table as curve_table, plot_scores as plot_scores, score_points as score_points
+from .theme import (
+    BLUE as BLUE,
+    GREEN as GREEN,
+    GREY as GREY,
+    ORANGE as ORANGE,
+    PURPLE as PURPLE,
+    RED as RED,
+    SKY as SKY,
+    subplots as subplots,
+)

@@ -39,6 +39,14 @@ def new_figure(title: str, width: float, height: float) -> Figure:
     return figure
 
 
+def subplots(
+    title: str, rows: int = 1, columns: int = 1, height: float = 3, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure as wide as a notebook, and its axes. `height` is in inches."""
+    figure = new_figure(title, 11, height)
+    return figure, figure.subplots(rows, columns, **options)
+
+
 def spell_out(figure: Figure) -> Figure:
     """Write the characters that no installed font has by their numbers, as `\\u624b`, and not as boxes."""
     for text in figure.findobj(Text):

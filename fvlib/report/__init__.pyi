@@ -6,6 +6,7 @@ from .rows import (
     eer_rows as eer_rows,
     measure_rows as measure_rows,
     paired_rows as paired_rows,
+    rows_of as rows_of,
 )
 from .run import Run as Run, open_run as open_run
 from .thresholds import THRESHOLD_METRICS as THRESHOLD_METRICS, Threshold as Threshold

@@ -5,11 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from fvlib.evaluation.intervals import Estimate, difference, estimate_eer
+from fvlib.evaluation.intervals import Estimate, Interval, difference, estimate_eer
 from fvlib.evaluation.measures import field_measures, in_percent, listed_measures
 from fvlib.evaluation.scores import Scores
 
 Row = dict[str, Any]
+
+
+def rows_of(results: Any, levels: str, **columns: object) -> list[Row]:
+    """Rows for `Run.table`, from results in dicts within dicts.
+
+    Parameters
+    ----------
+    results : at the bottom are `Scores`, which give their EER, rates with an interval, or plain numbers
+    levels : the column that each level's keys go to, as in "subset method". Keys that are tuples go to
+        several, as in "subset,method protocol"
+    **columns : what all the rows have in common. The `metric` is "eer" unless it is named
+    """
+    if levels:
+        level, _, deeper = levels.partition(" ")
+        rows = []
+        for key, inner in results.items():
+            keys = dict(zip(level.split(","), key if "," in level else [key], strict=True))
+            rows += rows_of(inner, deeper, **(columns | keys))
+        return rows
+    value = estimate_eer(results) if isinstance(results, Scores) else results
+    return [
+        {"metric": "eer"} | columns | (in_percent(value) if isinstance(value, Interval) else {"value": value})
+    ]
 
 
 def measure_rows(scores: Scores, failed_share: float) -> Iterator[Row]:

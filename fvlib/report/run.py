@@ -1,16 +1,17 @@
 """What a notebook opens first: its study, and the folder that its figures and tables go to."""
 
+import html
 import io
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython.display import Image, display
+from IPython.display import Image, Markdown, display
 from matplotlib.figure import Figure
 
 from fvlib.cache import default_compute
@@ -24,7 +25,7 @@ from fvlib.learning.model import Model, save_model
 from fvlib.methods.qin2019 import NAMES_2019
 from fvlib.plots.theme import spell_out
 from fvlib.report import tables
-from fvlib.report.draft import place_to_write
+from fvlib.report.draft import DRAFT, place_to_write
 from fvlib.report.folder import join_run, plan_run, record_notebook, run_location
 from fvlib.report.notebooks import notebook_obstacle, training_obstacle
 from fvlib.report.ownership import MODEL_FILES, locked, replacing
@@ -66,7 +67,7 @@ class Run:
 
     def allows(self, what: str, obstacle: str) -> bool:
         """Whether there is no obstacle. If there is, say that `what` is skipped, here and in the report."""
-        if obstacle:
+        if obstacle and what not in self.skipped:
             self.skipped[what] = obstacle
             print(f"Skipped {what}: {obstacle}.")
         return not obstacle
@@ -79,8 +80,28 @@ class Run:
 
     def methods(self) -> Sequence[str]:
         """The 2019 paper's ten methods or, if nothing can be trained, its baselines."""
-        trains = self.allows("the learned methods", training_obstacle(self.study.data))
-        return NAMES_2019 if trains else tuple(BASELINES)
+        return NAMES_2019 if self.trains else tuple(BASELINES)
+
+    @property
+    def trains(self) -> bool:
+        """Whether the data is enough to train on. If not, the report says so."""
+        return self.allows("the learned methods", training_obstacle(self.study.data))
+
+    def show(self, figure: Figure) -> None:
+        """Show a picture that explains a step. It is no result, so it is not saved."""
+        display(_preview(self._titled(figure)))
+
+    def slider(self, draw: Callable[[Any], Figure], name: str, values: Sequence[Any], start: Any) -> None:
+        """Show `draw(start)` and, where a kernel is running, a slider that redraws it for other values."""
+        picture = display(_preview(self._titled(draw(start))), display_id=True)
+        if picture is None or self.folder.name == DRAFT:  # a saved slider could not move
+            return
+        from ipywidgets import SelectionSlider  # slow to import
+
+        slider = SelectionSlider(options=list(values), value=start, description=name, continuous_update=False)
+        slider.style.description_width, slider.layout.width = "initial", "60%"
+        slider.observe(lambda change: picture.update(_preview(self._titled(draw(change.new)))), "value")
+        display(slider)
 
     def figure(self, name: str, figure: Figure, points: pd.DataFrame | None = None) -> None:
         """Show a diagram or a plot, and save it under `figures/` with its curves' points."""
@@ -113,6 +134,7 @@ class Run:
         with self._writing(*(f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")), results=True):
             update_results(self.folder / "results.csv", results)
             tables.write_table(self.folder / "tables" / name, table, caption, self.title)
+        display(Markdown(html.escape(tables.full_caption(table, caption, self.title), quote=False)))
         return tables.with_intervals_inline(table)
 
     def notes(self, *lines: str) -> None:
@@ -158,16 +180,22 @@ class Run:
                 yield
 
     def _show(self, stem: str, figure: Figure) -> None:
-        figure.suptitle(f"{figure.get_suptitle()} ({self.title})", fontweight="bold", parse_math=False)
+        self._titled(figure)
         files = {f"{stem}.png": {"Title": figure.get_suptitle()}, f"{stem}.pdf": {"CreationDate": None}}
-        spell_out(figure)
         for name, metadata in files.items():
             figure.savefig(picture := io.BytesIO(), dpi=130, format=name[-3:], metadata=metadata)
             with self._writing(name), atomic(self.folder / name) as partial:
                 partial.write_bytes(picture.getvalue())
-        preview = io.BytesIO()
-        figure.savefig(preview, dpi=85, format="png")
-        display(Image(preview.getvalue()))
+        display(_preview(figure))
+
+    def _titled(self, figure: Figure) -> Figure:
+        figure.suptitle(f"{figure.get_suptitle()} ({self.title})", fontweight="bold", parse_math=False)
+        return spell_out(figure)
+
+
+def _preview(figure: Figure) -> Image:
+    figure.savefig(picture := io.BytesIO(), dpi=85, format="png")
+    return Image(picture.getvalue(), alt=figure.get_suptitle())
 
 
 def open_run(

@@ -76,9 +76,7 @@ def _merged(orders: Iterable[Iterable[str]]) -> list[str]:
 
 def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) -> None:
     """CSV, Markdown and LaTeX, each of which names the database."""
-    if any(heading.endswith(INTERVAL) for heading in table):
-        caption += " In brackets: 95% intervals."
-    caption += f" Database: {database}."
+    caption = full_caption(table, caption, database)
     write_csv(stem.with_suffix(".csv"), table.reset_index(names="row").assign(database=database))
     table = with_intervals_inline(table)
     plain = table.rename(index=lambda name: html.escape(name, quote=False).replace("|", r"\|"))
@@ -87,3 +85,9 @@ def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) ->
     escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()
     latex = table.to_latex(escape=True, caption=escaped, column_format="l" + "r" * table.shape[1])
     write_text(stem.with_suffix(".tex"), latex.translate(str.maketrans(LATEX_SYMBOLS)))
+
+
+def full_caption(table: pd.DataFrame, caption: str, database: str) -> str:
+    has_intervals = any(heading.endswith(INTERVAL) for heading in table)
+    brackets = " In brackets: 95% intervals." if has_intervals else ""
+    return f"{caption}{brackets} Database: {database}."

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+from cells import plain
 from PIL import Image
 from scipy import ndimage
 
 import fvlib
 from fvlib.data.synthetic import Capture, Scanner, render
+from fvlib.regions.align import align
+from fvlib.regions.edges import STEP_COST, _best_path
 from fvlib.regions.lighting import even_light
-from fvlib.regions.outline import mask_outline
+from fvlib.regions.outline import Outline, mask_outline
 from fvlib.regions.resize import resize
 
 SCENE = render(Capture(5, 1, 1, 1, Scanner(background=0.04)))
@@ -41,6 +44,31 @@ def test_a_lamp_glowing_edges_and_an_edge_out_of_frame_do_not_mislead(shift):
 def test_tilt_is_removed(degrees):
     tilted = ndimage.rotate(SCENE.image, degrees, reshape=False, order=1, mode="nearest")
     assert likeness(fvlib.extract_roi(tilted), fvlib.extract_roi(SCENE.image)) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_edge_is_the_notebooks_best_path(seed):
+    reward = np.random.default_rng(seed).random((20, 40), np.float32)
+    assert np.array_equal(_best_path(reward.T.copy()), plain("00").best_path(reward, STEP_COST))
+
+
+@pytest.mark.parametrize("slope", [-0.15, 0, 0.1])
+def test_a_region_is_read_on_the_notebooks_grid(slope):
+    top = 60 + slope * np.arange(200)
+    bottom = top + 52
+    outline = Outline(top, bottom, plain("00").tilt_of(top, bottom))
+    assert outline.tilt == pytest.approx(np.arctan(slope))
+    # Images of each pixel's own row and column show where the region was read.
+    for ramp, expected in zip(
+        np.indices((160, 200), np.float32), plain("00").finger_grid(top, bottom), strict=True
+    ):
+        region, _ = align(ramp, outline, 1 / 8, (39, 146))
+        assert region[2:-2, 5:-5] == pytest.approx(expected[2:-2, 5:-5], abs=0.1)
+
+
+def test_evening_the_light_is_the_notebooks_division():
+    region = resize(SCENE.image[50:110], (39, 146))
+    assert even_light(region) == pytest.approx(plain("00").even_light(region), abs=1e-6)
 
 
 def test_moments_give_a_masks_tilt():

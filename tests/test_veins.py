@@ -1,16 +1,19 @@
 import numpy as np
 import pytest
-import reference
+from cells import plain
 from hypothesis import given, settings, strategies as st
 from scipy import ndimage
 
 import fvlib
 from fvlib.data.synthetic import Capture, render
+from fvlib.learning.labels import unanimous_labels
+from fvlib.learning.sequences import patch_view, sequence_offsets, sequence_pixels
 from fvlib.regions.align import align
 from fvlib.regions.outline import mask_outline
 from fvlib.regions.roi import ROIS
 from fvlib.veins.baselines import BASELINES, thicken
 from fvlib.veins.curvature import connect_centres
+from fvlib.veins.multi_feature import vein_code
 
 each_baseline = pytest.mark.parametrize("name", BASELINES)
 PARAMETERS = {
@@ -38,7 +41,7 @@ def test_a_detector_is_its_equation(name, data):
         data.draw(st.integers(0, 999)), data.draw(st.tuples(st.integers(12, 20), st.integers(12, 28)))
     )
     parameters = {key: data.draw(PARAMETERS[key]) for key in BASELINES[name].defaults}
-    expected = getattr(reference, name.replace("-", "_"))(image, **parameters)
+    expected = getattr(plain("01"), name.replace("-", "_"))(image, **parameters)
     assert expected.any()
     assert (fvlib.segment(image, name, **parameters) == expected).all()
 
@@ -97,7 +100,41 @@ def test_a_detector_finds_the_true_veins(name):
 
 def test_default_lengths_scale_with_the_rows():
     image, sigma = texture(0, (78, 100)), BASELINES["mean-curvature"].defaults["sigma"]
-    assert (fvlib.segment(image, "mean-curvature") == reference.mean_curvature(image, 2 * sigma, 0)).all()
+    assert (fvlib.segment(image, "mean-curvature") == plain("01").mean_curvature(image, 2 * sigma, 0)).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_shape_and_orientation_codes_are_the_notebooks(seed):
+    image, mask = texture(seed, (30, 40)), np.indices((30, 40))[1] < 33
+    shape, orientation = (
+        vein_code(name, image[None], mask[None], (1.5, 2))[0]
+        for name in ("difference-curvature", "orientation")
+    )
+    veins = plain("01").above(plain("01").greatest_difference(image, 1.5) * mask, 50)
+    assert np.array_equal(shape, plain("07").thicken(veins, mask, 2))
+    kappa = [plain("01").curvature(image, 1.5, angle) for angle in plain("01").EIGHT]
+    inner = np.s_[1:-1, 1:-1]  # on a mirrored border, directions tie to within rounding
+    assert np.array_equal(orientation[inner], plain("07").orientation_code(kappa, mask)[inner])
+
+
+@pytest.mark.parametrize("votes", [4, 5, 6, 7])
+def test_the_labels_are_the_notebooks_vote(votes):
+    rng = np.random.default_rng(0)
+    codes, mask = rng.random((7, 20, 20)) < rng.random((20, 20)), rng.random((20, 20)) < 0.8
+    labels = unanimous_labels(codes.mean(axis=0), mask, votes)
+    assert np.array_equal(labels, plain("01").vote(codes, mask, votes))
+
+
+@pytest.mark.parametrize("degrees", [0, 22.5, 45, 60, 90, 135])
+@pytest.mark.parametrize("centre", [(0, 1), (8, 9), (14, 19)])
+def test_a_sequence_of_patches_is_the_notebooks(degrees, centre):
+    image, labels = texture(0, (15, 20)), np.arange(300).reshape(15, 20)
+    patches, answers = plain("01").labelled_patches(
+        image, labels, plain("01").sequence(centre, degrees, 7, image.shape)
+    )
+    steps = sequence_pixels(np.array([(0, *centre)]), sequence_offsets(degrees, 7), image.shape)
+    assert np.allclose(patch_view(image[None])[steps][0], patches, atol=1e-5)
+    assert labels[None][steps][0].tolist() == answers
 
 
 def test_thickening_draws_a_disc_in_its_own_image():

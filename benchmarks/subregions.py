@@ -21,9 +21,10 @@ from fvlib.report.record import hardware
 from fvlib.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-import reference
+from cells import plain
 
 TARGET_RATIO, TARGET_MINUTES, TARGET_GIB = 50, 15, 4
+NOTEBOOK = plain("08")
 WINDOWS = windows_for(FUSED_CODES)
 
 
@@ -31,9 +32,9 @@ def plain_scores(gallery, probe):
     points = [
         (k.positions[: k.counts], k.descriptors[: k.counts]) for k in (gallery.keypoints, probe.keypoints)
     ]
-    centres, sift = reference.keypoint_pairs(*points)
+    centres, sift = NOTEBOOK.keypoint_pairs(*points)
     codes = zip(gallery.codes, probe.codes, WINDOWS, strict=True)
-    return [sift, *(reference.subregions(a, b, centres, window, WINDOW_SHIFT) for a, b, window in codes)]
+    return [sift, *(NOTEBOOK.subregions(a, b, centres, window, WINDOW_SHIFT) for a, b, window in codes)]
 
 
 def main():
@@ -46,9 +47,9 @@ def main():
     finished = time.perf_counter()
 
     few = np.linspace(0, len(pairs) - 1, 100).astype(int)
-    plain = [plain_scores(found[g], found[p]) for g, p in pairs[few]]
+    expected = [plain_scores(found[g], found[p]) for g, p in pairs[few]]
     plain_each, each = (time.perf_counter() - finished) / len(few), (finished - prepared) / len(pairs)
-    assert np.allclose(plain, distances[few])
+    assert np.allclose(expected, distances[few])
     minutes, gib = (finished - start) / 60, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(hardware())
     print(

@@ -2,8 +2,8 @@ import time
 
 import numpy as np
 import pytest
-import reference
 import torch
+from cells import plain
 from hypothesis import given, strategies as st
 
 import fvlib
@@ -11,13 +11,13 @@ from fvlib.matching import correlation, on_device
 from fvlib.matching.hamming import best_alignment
 from fvlib.matching.sliding import distances_at_thresholds
 
-MATCHERS = [(fvlib.shifted_hamming, reference.equation_17, 1), (fvlib.miura_distance, reference.miura, 2)]
+MATCHERS = [(fvlib.shifted_hamming, plain("04").equation_17, 1), (fvlib.miura_distance, plain("04").miura, 2)]
 # Naming any device takes the GPU's path.
 DEVICES = ["", "cpu", *["cuda"] * torch.cuda.is_available()]
 each_matcher = pytest.mark.parametrize(("matcher", "equation", "sides"), MATCHERS)
 
 
-def plain(equation, gallery, probes, max_shift):
+def of_every_pair(equation, gallery, probes, max_shift):
     return [[equation(a, b, max_shift) for b in probes] for a in gallery]
 
 
@@ -29,7 +29,9 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, dat
     max_shift = data.draw(st.tuples(*(st.integers(0, (size - 1) // sides) for size in shape)))
     rng = np.random.default_rng(data.draw(st.integers(0, 999)))
     gallery, probes = (rng.random((n, *shape)) < rng.choice([0, 0.1, 0.5, 1], (n, 1, 1)) for n in (2, 35))
-    assert matcher(gallery, probes, max_shift, device).tolist() == plain(equation, gallery, probes, max_shift)
+    assert matcher(gallery, probes, max_shift, device).tolist() == of_every_pair(
+        equation, gallery, probes, max_shift
+    )
 
 
 @each_matcher
@@ -40,7 +42,7 @@ def test_a_matcher_is_exactly_its_equation(matcher, equation, sides, device, dat
 def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, max_shift, device, monkeypatch):
     codes = np.random.default_rng(0).random((3, *shape)) < np.reshape([0.02, 0.5, 0.99], (3, 1, 1))
     max_shift = (max_shift[0] // sides, max_shift[1] // sides)
-    assert matcher(codes, codes[1:], max_shift, device).tolist() == plain(
+    assert matcher(codes, codes[1:], max_shift, device).tolist() == of_every_pair(
         equation, codes, codes[1:], max_shift
     )
 
@@ -49,7 +51,9 @@ def test_rounding_stays_exact_on_large_codes(matcher, equation, sides, shape, ma
 def test_tiles_land_in_their_places(matcher, equation, sides, monkeypatch):
     monkeypatch.setattr(correlation, "TILE_PIXELS", 5 * 7 * 9)
     codes = np.random.default_rng(1).random((24, 7, 9)) < 0.4
-    assert matcher(codes[:11], codes[11:], (1, 2)).tolist() == plain(equation, codes[:11], codes[11:], (1, 2))
+    assert matcher(codes[:11], codes[11:], (1, 2)).tolist() == of_every_pair(
+        equation, codes[:11], codes[11:], (1, 2)
+    )
     assert matcher(codes[:0], codes, (1, 2)).shape == (0, 24)
 
 

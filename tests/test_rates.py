@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import reference
+from cells import plain
 from hypothesis import given, strategies as st
 from pytest import approx
 
@@ -10,11 +10,12 @@ import fvlib
 from fvlib.evaluation.rates import d_prime, frr_at_far, roc
 
 tied_scores = st.lists(st.integers(0, 9), min_size=1, max_size=15)
+with_failures = st.lists(st.sampled_from([0, 1, 2, 3, np.inf]), min_size=1, max_size=15)
 
 
-@given(tied_scores, tied_scores)
+@given(tied_scores | with_failures, tied_scores | with_failures)
 def test_eer_is_the_interpolated_crossing(genuine, impostor):
-    assert fvlib.eer(genuine, impostor) == approx(reference.eer(genuine, impostor))
+    assert fvlib.eer(genuine, impostor) == approx(plain("05").eer(genuine, impostor))
 
 
 @pytest.mark.parametrize(
@@ -31,6 +32,7 @@ def test_eer_is_the_interpolated_crossing(genuine, impostor):
 )
 def test_known_error_rates(genuine, impostor, expected):
     assert fvlib.eer(genuine, impostor) == approx(expected)
+    assert plain("05").eer(genuine, impostor) == approx(expected)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import reference
+from cells import plain
 from hypothesis import given, settings, strategies as st
 from pytest import approx
 
@@ -28,15 +29,15 @@ def random_features(rng, counts, shape, values):
     return Features(codes, Keypoints(np.array(counts), positions.astype(np.float32), descriptors))
 
 
-def plain(gallery, probe, windows, max_shift, trim):
+def plain_distances(gallery, probe, windows, max_shift, trim):
     points = [
         (k.positions[: k.counts], k.descriptors[: k.counts]) for k in (gallery.keypoints, probe.keypoints)
     ]
-    centres, sift = reference.keypoint_pairs(*points)
+    centres, sift = plain("08").keypoint_pairs(*points)
     distances = [sift]
     for a, b, window in zip(gallery.codes, probe.codes, windows, strict=True):
-        local = reference.subregions(a, b, centres, window, max_shift)
-        distances.append(reference.global_match(a, b, trim) if local is None else local)
+        local = plain("08").subregions(a, b, centres, window, max_shift)
+        distances.append(plain("08").global_match(a, b, trim) if local is None else local)
     return distances
 
 
@@ -49,7 +50,7 @@ def test_local_distances_are_the_papers_equations(data):
     counts = data.draw(st.lists(st.sampled_from([0, 1, 5, 26]), min_size=2, max_size=2))
     found = random_features(np.random.default_rng(data.draw(st.integers(0, 999))), counts, shape, (2, 8))
     fast = local_distances(found, found, np.array([[0, 1]]), windows, max_shift, (1, 1))
-    assert fast[0] == approx(plain(found[0], found[1], windows, max_shift, (1, 1)), abs=1e-12)
+    assert fast[0] == approx(plain_distances(found[0], found[1], windows, max_shift, (1, 1)), abs=1e-12)
 
 
 @pytest.mark.parametrize("shape", [(83, 221), (90, 201)])
@@ -60,7 +61,9 @@ def test_at_the_papers_sizes_and_across_tiles(shape, monkeypatch):
         random_features(rng, [40, 0], shape, (2, 8)),
         random_features(rng, [9, 60, 30], shape, (2, 8)),
     )
-    expected = [plain(gallery[g], probes[p], windows, (5, 5), (10, 20)) for g, p in np.ndindex(2, 3)]
+    expected = [
+        plain_distances(gallery[g], probes[p], windows, (5, 5), (10, 20)) for g, p in np.ndindex(2, 3)
+    ]
     assert local_distances(gallery, probes, every_pair(2, 3), windows) == approx(
         np.array(expected), abs=1e-12
     )
@@ -71,7 +74,7 @@ def test_global_matching_slides_the_trimmed_probe(data):
     shape = data.draw(st.tuples(st.integers(1, 140), st.integers(1, 12)))
     trim = data.draw(st.tuples(*(st.integers(0, (size - 1) // 2) for size in shape)))
     codes = np.random.default_rng(0).integers(data.draw(st.sampled_from([2, 4, 8])), size=(2, *shape))
-    assert global_distances(codes, codes, np.array([[0, 1]]), trim) == reference.global_match(*codes, trim)
+    assert global_distances(codes, codes, np.array([[0, 1]]), trim) == plain("08").global_match(*codes, trim)
 
 
 @pytest.mark.parametrize(

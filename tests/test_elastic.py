@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import reference
+from cells import plain
 from hypothesis import given, settings, strategies as st
 from pytest import approx
 
@@ -10,7 +11,7 @@ from fvlib.data import synthetic
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.rates import errors_at_eer, margin
 from fvlib.matching import elastic
-from fvlib.matching.elastic import RIGID, strip_shifts
+from fvlib.matching.elastic import RIGID, SUPPLE, strip_shifts
 from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
@@ -36,8 +37,37 @@ def test_the_distance_is_the_best_of_all_deformations(seed, size, steps):
     costs = np.rint(np.array([0.1, 0.1]) * (perfect / 8)), np.rint(np.array([0.05, 0.2]) * (perfect / 4))
     path, score = reference.elastic(a, b, steps, *costs)
     assert fvlib.elastic_distances(a[None], b[None], max_shift)[0, 0] == 1 - score / perfect
+    distance, plain_path, _ = plain("10").elastic_match(a, b, steps)
+    assert distance == 1 - score / perfect
+    assert strip_shifts(a, b, max_shift).tolist() == (2 * np.array(plain_path)).tolist()
     if steps[1] < size[1] and steps[0] < size[0]:  # further out, shifts off the probe tie at zero
         assert strip_shifts(a, b, max_shift).tolist() == (2 * (np.array(path) - steps)).tolist()
+
+
+@pytest.mark.parametrize("stiffness", [SUPPLE, RIGID])
+def test_the_notebooks_match_is_the_distance_at_full_size(stiffness):
+    a, b = random_templates(2, 2, 24, 56, 6)
+    distance, _, _ = plain("10").elastic_match(a, b, block_cost=stiffness.block, strip_cost=stiffness.strip)
+    assert fvlib.elastic_distances(a, b, stiffness=stiffness) == distance
+
+
+@pytest.mark.parametrize("finger", [1, 2, 3])
+def test_a_template_is_the_notebooks(finger):
+    image = synthetic.render(synthetic.Capture(3, finger, 1, 1)).image
+    region = fvlib.extract_roi(image, (48, 112), unrolled=True)
+    mask = region.mask.copy()
+    mask[:9, :30] = False
+    expected = plain("10").ridge_template(region.image, mask)
+    apart = abs(fvlib.ridge_templates(region.image, mask).astype(int) - expected)
+    assert apart.max() <= 1 and apart.mean() < 0.005  # single precision rounds a few the other way
+
+
+def test_a_level_finger_unrolls_as_in_the_notebook():
+    y, x = np.indices((120, 280))
+    image, mask = (1 + np.sin(y / 4) * np.cos(x / 9)) / 2, abs(y - 59.5) < 40 + x / 20
+    image /= image.max()
+    region = fvlib.extract_roi(image, (48, 112), mask=mask, vertical=False, unrolled=True)
+    assert region.image == approx(plain("10").unroll(image, mask), abs=0.003)
 
 
 def test_a_distance_depends_on_its_two_images_alone(monkeypatch):

@@ -2,6 +2,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+from cells import plain
 from hypothesis import given, settings, strategies as st
 from pytest import approx
 from sklearn.svm import SVC
@@ -79,11 +80,16 @@ def scores(seed, gap=2.0):
 @given(seed=st.integers(0, 999), gap=st.sampled_from([0, 2, 8]))
 def test_the_weight_search_equals_trying_every_weight(seed, gap):
     distances, genuine = scores(seed, gap)
-    z = (distances - distances.mean(axis=0)) / distances.std(axis=0)
-    rates = [fvlib.eer(z[genuine] @ w, z[~genuine] @ w) for w in weight_grid()]
+    z = plain("09").z_scores(distances, training=distances)
     fusion = fit_sum(distances[genuine], distances[~genuine])
-    assert len(rates) == 231 and fusion.weights == approx(weight_grid()[np.argmin(np.round(rates, 12))])
-    assert fusion(distances) == approx(z @ fusion.weights)
+    assert fusion.weights == approx(plain("09").best_weights(z[genuine], z[~genuine], fvlib.eer))
+    assert fusion(distances) == approx(plain("09").weighted_sum(z, fusion.weights))
+
+
+def test_every_weight_is_tried_with_the_most_even_first():
+    grid = weight_grid()
+    assert len(grid) == 231 and grid[0].tolist() == [0.3, 0.35, 0.35]
+    assert np.array_equal(grid, plain("09").every_weight())
 
 
 def test_the_svms_distance_is_libsvms_negated_decision():
@@ -92,6 +98,14 @@ def test_the_svms_distance_is_libsvms_negated_decision():
     svm = SVC(C=1.2, gamma=0.006, tol=1e-6).fit((distances - mean) / spread, np.where(genuine, 1, -1))
     fused = fit_svm(distances[genuine], distances[~genuine], np.random.default_rng(0))(others)
     assert fused == approx(-svm.decision_function((others - mean) / spread), abs=0.01)
+
+
+def test_the_svms_distance_is_the_notebooks():
+    (distances, genuine), (others, _), notebook = scores(0), scores(1), plain("09")
+    z = notebook.z_scores(distances, training=distances)
+    svm = notebook.train_svm(z[genuine], np.random.default_rng(0).permutation(z[~genuine]))
+    fused = fit_svm(distances[genuine], distances[~genuine], np.random.default_rng(0))(others)
+    assert fused == approx(notebook.svm_distance(notebook.z_scores(others, distances), svm), abs=1e-9)
 
 
 def test_a_failure_trains_nothing_and_stays_rejected():

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cells import plain
 from hypothesis import given, strategies as st
 from pytest import approx
 from scipy.stats import spearmanr, ttest_1samp
@@ -20,6 +21,7 @@ from fvlib.evaluation.intervals import (
 )
 from fvlib.evaluation.protocols import dry_run
 from fvlib.evaluation.scores import Scores
+from fvlib.plots.forest import plot_forest
 from fvlib.replication.verdicts import Claim, claim, rank_correlation
 from fvlib.report.claims import CHANGES, every_verdict, main_verdicts
 
@@ -52,6 +54,24 @@ def test_a_replicate_is_the_eer_of_the_scores_repeated_by_their_weights(seed):
         for kind, pairs in ((scores.genuine, design.genuine_pairs), (scores.impostor, design.impostor_pairs))
     ]
     assert replicate == approx(fvlib.eer(*repeated))
+
+
+@pytest.mark.parametrize("failed_share", [0, 0.1, 0.9])
+def test_the_replicates_are_the_notebooks(failed_share):
+    scores, rng = experiment(1.5, subjects=5), np.random.default_rng(0)
+    genuine, impostor = (
+        np.where(rng.random(len(kind)) < failed_share, np.inf, kind.round(1))  # rounded, so that some tie
+        for kind in (scores.genuine, scores.impostor)
+    )
+    scores = replace(scores, genuine=genuine, impostor=impostor)
+    assert estimate_eer(scores).replicates == approx(plain("11").bootstrap(scores), abs=1e-6)
+
+
+def test_a_paired_interval_is_the_notebooks_and_wider_only_away_from_zero():
+    worse, better = estimate_eer(experiment(1)), estimate_eer(experiment(3, seed=1))
+    gap = difference(worse, better)
+    reach = plain("11").half_width(worse.replicates - better.replicates, subjects=15)
+    assert gap.low == approx(gap.value - reach) and gap.high > gap.value + reach
 
 
 def test_intervals_cover_at_about_their_rate():
@@ -172,6 +192,29 @@ def test_a_verdict_that_changes_says_where():
     _, table = every_verdict(found, rehearsal=False)
     assert list(table["paper's effect in our interval"]) == ["no", "no", "yes", "yes"]
     assert table.loc["a [equally tuned, cross-pairs]", "smallest effect that would show"] == "1.43"
+
+
+def test_the_forest_plot_shows_each_claim_as_first_tested_in_points():
+    found = [
+        Claim("a", 1.5, Interval(0.02, 0.01, 0.04)),
+        Claim("b", 0.5, None),
+        Claim("a", 1.5, Interval(-0.02, -0.03, -0.01), condition="plain regions"),
+        Claim("c", None, Interval(0, -0.5, 0.25), trained=True),
+    ]
+    (axes,) = plot_forest(found, rehearsal=True).axes
+    _, *marks = axes.lines  # after the line at zero
+    assert [(line.get_marker(), line.get_xydata().tolist()) for line in marks] == [
+        ("None", [[1, 0], [4, 0]]),
+        ("o", [[2, 0]]),
+        ("D", [[1.5, 0]]),
+        ("D", [[0.5, 1]]),
+        ("None", [[-50, 2], [25, 2]]),
+        ("o", [[0, 2]]),
+    ]
+    claims, verdicts = (
+        [text.get_text() for text in each.get_yticklabels()] for each in (axes, *axes.child_axes)
+    )
+    assert claims == ["a", "b", "c"] and verdicts == ["supported", "not assessed", "not assessed"]
 
 
 def test_the_rank_correlation_is_spearmans():

@@ -1,4 +1,7 @@
-"""The SCNN-LSTM in torch's own layers, which the tests and the benchmarks compare with."""
+"""The SCNN-LSTM on torch's own `nn.LSTM`: the benchmarks' rival, and a check of the gradients.
+
+The readable form is in notebook 02. It repeats work for each sequence, so it would be an unfair rival.
+"""
 
 import numpy as np
 import torch

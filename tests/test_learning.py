@@ -1,13 +1,12 @@
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 import pytest
-import reference
 import stored_model
 import torch
+from cells import plain
 from plain_network import PlainNetwork
 from pytest import approx
 from scipy import ndimage
@@ -48,6 +47,12 @@ def untrained(recurrent, angle=0, length=1):
         name: (3 if recurrent else 2) * value for name, value in VeinNetwork(recurrent).weights().items()
     }
     return Network(weights, sequence_offsets(angle, length), {"loss": np.zeros(0)})
+
+
+def in_the_notebook(network):
+    """Notebook 02's module, with the network's weights."""
+    cells = plain("02")
+    return cells.with_weights(cells.SCNNLSTM() if network.recurrent else cells.CNN(), network.weights)
 
 
 def dark_spots(seed):
@@ -92,11 +97,27 @@ def test_shared_patch_features_give_the_plain_equations(recurrent, direction, le
     images = np.random.default_rng(0).random((2, 24, 40), np.float32)
     vein = vein_maps([network], images)[0, 1]
     assert vein.std() > 0.005
-    for centre in [(0, 0), (23, 39), (1, 38), (12, 20), (22, 5)]:
-        expected = reference.vein_probability(
-            network.weights, images[1], centre, reference.STEPS[direction], length
-        )
-        assert vein[centre] == approx(expected, abs=1e-4)
+    centres = [(0, 0), (23, 39), (1, 38), (12, 20), (22, 5)]
+    expected = plain("02").vein_probability(
+        in_the_notebook(network), images[1], centres, 45 * direction, length
+    )
+    assert [vein[centre] for centre in centres] == approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("spacing", [1, 3])
+def test_the_sequences_are_the_notebooks_in_any_direction(spacing):
+    for angle, offsets in zip(direction_angles(16), direction_sequences(16, 9, spacing), strict=True):
+        _, y, x = sequence_pixels(np.array([[0, 2, 20]]), offsets, (24, 30))
+        assert np.array_equal([y[0], x[0]], plain("02").sequence_at((2, 20), (24, 30), angle, 9, spacing))
+
+
+def test_a_joined_map_is_notebook_03s():
+    networks, psvm = [untrained(True, angle, 5) for angle in (0, 135)], PSVM((5.0, 3.0), -4, -2.5, 0.25)
+    image = dark_spots(0).images[0]
+    maps = [plain("03").direction_map(in_the_notebook(each), image, each.offsets) for each in networks]
+    _, expected = plain("03").joined_map(maps, **asdict(psvm))
+    assert expected.std() > 0.005
+    assert probabilities(image[None], networks, psvm)[0] == approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("flat", [False, True])
@@ -108,8 +129,8 @@ def test_the_matrix_products_give_the_layers_values_and_gradients(flat):
         patches[:, 0, 0] = 1
     answers = cnn(patches[:, None]), as_products(cnn)(patches)
     assert torch.allclose(*answers, atol=1e-5)
-    plain, fast = (torch.autograd.grad(each.square().sum(), list(cnn.parameters())) for each in answers)
-    for (name, _), a, b in zip(cnn.named_parameters(), plain, fast, strict=True):
+    slow, fast = (torch.autograd.grad(each.square().sum(), list(cnn.parameters())) for each in answers)
+    for (name, _), a, b in zip(cnn.named_parameters(), slow, fast, strict=True):
         if not flat or "bias" in name:  # rounding decides which of the tied places the weights learn from
             assert torch.allclose(a, b, atol=1e-4 * a.abs().max()), name
 
@@ -119,10 +140,10 @@ def test_the_fast_form_gives_the_ordinary_layers_answers(recurrent):
     module, examples = build(recurrent, untrained(recurrent).weights), dark_spots(0)
     patches, centres, offsets = patch_view(examples.images), examples.centres[:40], sequence_offsets(45, 5)
     sequences = torch.from_numpy(patches[sequence_pixels(centres, offsets, patches.shape[1:3])])
-    plain = module(sequences.transpose(0, 1))
-    assert plain.std() > 0.01 and torch.allclose(
-        step_answers(module, patches, centres, offsets), plain, atol=1e-4
-    )
+    expected = in_the_notebook(untrained(recurrent))(sequences.transpose(0, 1))
+    assert expected.std() > 0.01
+    assert torch.allclose(module(sequences.transpose(0, 1)), expected, atol=1e-6)
+    assert torch.allclose(step_answers(module, patches, centres, offsets), expected, atol=1e-4)
 
 
 def test_the_lstm_has_the_gradients_of_torchs_own():
@@ -130,8 +151,8 @@ def test_the_lstm_has_the_gradients_of_torchs_own():
     arguments = patch_view(examples.images), examples.centres[:40], sequence_offsets(45, 5)
     answers = mean_softmax(step_answers(module, *arguments)), PlainNetwork(module)(*arguments)
     assert torch.allclose(*answers, atol=1e-4)
-    fast, plain = (torch.autograd.grad(a[:, 0].sum(), list(module.cnn.parameters())) for a in answers)
-    assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, plain, strict=True))
+    fast, slow = (torch.autograd.grad(a[:, 0].sum(), list(module.cnn.parameters())) for a in answers)
+    assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, slow, strict=True))
 
 
 @pytest.mark.parametrize("recurrent", [False, True])
@@ -161,6 +182,24 @@ def test_the_step_loss_takes_each_labelled_pixel_of_a_sequence():
     assert not network.recurrent and len(losses) < len(pixels)
     assert network.history["validation_loss"].min() == approx(np.mean(losses), rel=1e-4)
     assert network.kept("step_accuracy") == approx(np.mean(np.array(losses) < np.log(2)), abs=1e-3)
+
+
+def test_an_scnn_lstms_loss_is_the_notebooks():
+    examples, cells = dark_spots(0), plain("02")
+    (network,) = train_directions(
+        untrained(False), [sequence_offsets(45, 5)], examples, examples, Schedule(2, 2, 0)
+    )
+    patches, labels = cells.training_set(examples.images, examples.maps, examples.centres, 45, 5)
+    loss = cells.sequence_loss(in_the_notebook(network)(patches), labels).item()
+    assert (labels == UNLABELLED).any() and network.kept("validation_loss") == approx(loss, rel=1e-4)
+
+
+def test_the_notebooks_training_loop_learns():
+    examples, cells = dark_spots(0), plain("02")
+    torch.manual_seed(0)
+    sequences = cells.training_set(examples.images, examples.maps, examples.centres, 0, 3)
+    losses = cells.train_briefly(cells.SCNNLSTM(), *sequences)
+    assert losses[0] == approx(np.log(2), abs=0.05) and np.mean(losses[-10:]) < 0.2
 
 
 def test_directions_side_by_side_learn_as_each_does_alone():
@@ -270,18 +309,16 @@ def test_the_threshold_maximises_equation_14():
     rng, fingers = np.random.default_rng(0), "aaabbbccc"
     patterns = np.repeat(rng.integers(200, size=(3, 8, 12)), 3, axis=0)
     levels = (patterns + rng.integers(56, size=patterns.shape)).astype(np.uint8)
-    plain = {}
-    for threshold in range(256):
-        codes = levels > threshold
-        if 0.05 <= codes.mean() <= 0.6:
-            distances = {True: [], False: []}
-            for a, b in combinations(range(9), 2):
-                distances[fingers[a] == fingers[b]].append(reference.equation_17(codes[a], codes[b], (0, 1)))
-            genuine, impostor = np.array(distances[True]), np.array(distances[False])
-            plain[threshold] = abs(genuine.mean() - impostor.mean()) / (genuine.var() + impostor.var())
-    search = search_threshold(levels, np.ones(levels.shape, bool), fingers, (0, 1))
-    assert search.separation() == approx([plain.get(t, np.nan) for t in range(256)], rel=1e-5, nan_ok=True)
-    assert search.best() == max(plain, key=plain.get)
+    masks, distance = np.ones(levels.shape, bool), partial(plain("04").equation_17, max_shift=(0, 1))
+    masks[::2, 0, :5] = False
+    expected = {
+        t: plain("03").separation(*plain("03").pair_distances(levels, masks, fingers, t, distance))
+        for t in range(256)
+        if 0.05 <= ((levels > t) & masks).mean() <= 0.6
+    }
+    search = search_threshold(levels, masks, fingers, (0, 1))
+    assert search.separation() == approx([expected.get(t, np.nan) for t in range(256)], rel=1e-5, nan_ok=True)
+    assert search.best() == max(expected, key=expected.get)
 
 
 def test_constant_maps_fall_back_to_one_half():

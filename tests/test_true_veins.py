@@ -7,6 +7,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from cells import plain
 from checkout import ROOT
 from drawn_eyes import SIZE, write_eyes
 from pytest import approx
@@ -57,8 +58,8 @@ def test_retinas_are_scored_but_have_no_supervised_code(notebook):
     assert "eyes, which are biometric data" in (notebook["out"] / "index.html").read_text(encoding="utf-8")
 
 
-def test_the_measures_of_a_code(notebook):
-    measures = [notebook[name] for name in ("dice", "centre_line_dice", "connectivity")]
+def test_the_measures_of_a_code():
+    measures = plain("13").dice, plain("13").centre_line_dice, plain("13").connectivity
     vessels = np.zeros((24, 61), bool)
     vessels[3], vessels[10] = True, True
     one, cut = vessels & (np.arange(24) < 5)[:, None], vessels & (np.arange(61) != 30)
@@ -67,15 +68,15 @@ def test_the_measures_of_a_code(notebook):
     assert [measure(0 * one > 0, vessels) for measure in measures] == [0, 0, 0]
 
 
-def test_average_precision_is_scikit_learns_and_ties_cost_nothing(notebook):
+def test_average_precision_is_scikit_learns_and_ties_cost_nothing():
     rng = np.random.default_rng(0)
     vessels, mask = rng.random((2, 60, 60)) < [[[0.2]], [[0.9]]]
     vessels &= mask
     response = vessels + rng.normal(size=vessels.shape)
-    found = notebook["image_scores"](response, None, vessels, mask)
+    found = plain("13").image_scores(response, None, vessels, mask)
     assert found["average-precision"] == approx(average_precision_score(vessels[mask], response[mask]))
     top = np.indices(mask.shape)[0] < 12  # which raster order would find at once
-    flat = notebook["image_scores"](np.zeros(mask.shape), None, top & mask, mask)
+    flat = plain("13").image_scores(np.zeros(mask.shape), None, top & mask, mask)
     assert [flat["average-precision"], flat["dice-at-true-size"]] == approx([0.2, 0.2], abs=0.04)
 
 

@@ -33,7 +33,7 @@ def test_a_notebook_holds_the_outputs_of_the_quick_synthetic_run(path):
     assert [cell for cell in cells if "parameters" in cell.metadata.get("tags", ())] == cells[:1]
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     (opening,) = (cell for cell in cells if "open_run(" in cell.source)
-    assert opening.outputs[0].text.startswith("synthetic, quick rehearsal: 72 images")
+    assert opening.outputs[0].text.startswith("synthetic, quick run: 72 images")
 
 
 def code_cells(path):

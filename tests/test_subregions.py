@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import reference
 from cells import plain
 from hypothesis import given, settings, strategies as st
 from pytest import approx
@@ -99,7 +98,7 @@ def test_keypoints_lie_on_their_blobs_and_a_flat_image_has_none():
 @given(seed=st.integers(0, 999))
 def test_the_orientation_code_is_equation_4(seed):
     image = np.random.default_rng(seed).random((9, 12))
-    kappa = np.array([reference.curvature(image, 1.2, angle) for angle in reference.EIGHT])
+    kappa = np.array([plain("01").curvature(image, 1.2, angle) for angle in plain("01").EIGHT])
     differences = kappa - np.roll(kappa, 4, axis=0)
     greatest, direction = difference_and_orientation(image[None], 1.2, valleys_only=False)
     assert greatest[0] == approx(differences.max(axis=0))

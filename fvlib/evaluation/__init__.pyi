@@ -16,5 +16,12 @@ from .protocols import (
     protocol_obstacle as protocol_obstacle,
     strictest_protocol as strictest_protocol,
 )
-from .rates import eer as eer, margin as margin
+from .rates import (
+    d_prime as d_prime,
+    eer as eer,
+    eer_threshold as eer_threshold,
+    margin as margin,
+    rates_at as rates_at,
+    roc as roc,
+)
 from .scores import Scores as Scores, mean_over_templates as mean_over_templates, pooled as pooled

@@ -18,3 +18,4 @@ from .sequences import (
     sequence_offsets as sequence_offsets,
 )
 from .threshold import UNSUPERVISED as UNSUPERVISED, grey_levels as grey_levels
+from .training import WATCHED as WATCHED

@@ -8,7 +8,9 @@ from .hamming import best_alignment as best_alignment, shifted_hamming as shifte
 from .keypoints import pair_keypoints as pair_keypoints
 from .miura import miura_distance as miura_distance
 from .subregion import (
+    GLOBAL_SHIFT as GLOBAL_SHIFT,
     SHAPE_WINDOW as SHAPE_WINDOW,
     WINDOW_SHIFT as WINDOW_SHIFT,
+    global_distances as global_distances,
     local_distances as local_distances,
 )

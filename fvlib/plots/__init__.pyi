@@ -16,7 +16,8 @@ from .diagrams import (
     plot_framework as plot_framework,
     plot_fusion as plot_fusion,
 )
-from .elastic import plot_pairs as plot_pairs
+from .elastic import plot_pairs as plot_pairs, veins_of as veins_of
+from .forest import plot_forest as plot_forest
 from .multi_feature import (
     code_picture as code_picture,
     plot_block_diagram as plot_block_diagram,

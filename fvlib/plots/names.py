@@ -24,7 +24,7 @@ METRICS = {
     "dice-at-true-size": ("Dice % at the true size", ".1f"),
     "cldice-at-true-size": ("clDice % at the true size", ".1f"),
     "margin": ("margin", ".1f"),
-    "eer-before": ("our reading, EER %", ".2f"),
+    "eer-before": ("ours, EER %", ".2f"),
     "eer-after": ("the other, EER %", ".2f"),
     "eer-difference": ("difference, points", ".2f"),
     "eer-spread": ("standard deviation over seeds", ".2f"),

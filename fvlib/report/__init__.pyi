@@ -2,8 +2,7 @@ from .claims import every_verdict as every_verdict, main_verdicts as main_verdic
 from .notebooks import training_obstacle as training_obstacle
 from .record import hardware as hardware
 from .rows import (
-    eer_entry as eer_entry,
-    eer_rows as eer_rows,
+    halves_rows as halves_rows,
     measure_rows as measure_rows,
     paired_rows as paired_rows,
     rows_of as rows_of,

@@ -54,7 +54,7 @@ class Run:
     @property
     def title(self) -> str:
         """The database, as every figure and table names it."""
-        return self.study.data.name + ", quick rehearsal" * self.is_rehearsal
+        return self.study.data.name + ", quick run" * self.is_rehearsal
 
     @property
     def is_rehearsal(self) -> bool:

@@ -1,4 +1,4 @@
-"""What no notebook shows: an exhaustive check of the elastic match. The other references are `cells.plain`."""
+"""What no notebook shows: an exhaustive check of the elastic match. See `cells.py` for the rest."""
 
 from itertools import product
 

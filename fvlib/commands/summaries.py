@@ -86,4 +86,4 @@ def _notes(results: Sequence[Result]) -> Iterator[str]:
     if any(result["method"] == "region-growth" for result in results):
         yield "region-growth is a reconstruction."
     if any(result.get("profile") == "quick" and result["method"] in LEARNED for result in results):
-        yield "The quick profile's training is a rehearsal; --profile paper trains in full."
+        yield "The quick profile trains only briefly; --profile paper trains in full."

@@ -6,7 +6,7 @@ from .intervals import (
     estimate_mean as estimate_mean,
     mean_estimate as mean_estimate,
 )
-from .measures import as_deployed as as_deployed, field_measures as field_measures, in_percent as in_percent
+from .measures import as_deployed as as_deployed, field_measures as field_measures
 from .protocols import (
     PROTOCOLS as PROTOCOLS,
     default_protocol as default_protocol,

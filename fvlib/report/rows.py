@@ -72,8 +72,3 @@ def halves_rows(results: pd.DataFrame, metrics: Sequence[str]) -> list[Row]:
         }
         rows += rows_of(means, "metric", **columns)
     return rows
-
-
-def eer_entry(scores: Scores) -> dict[str, Any]:
-    """The EER and its interval, as the columns of a row of results."""
-    return {"metric": "eer", **in_percent(estimate_eer(scores))}

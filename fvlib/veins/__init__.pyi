@@ -4,9 +4,6 @@ from .filters import EIGHT_ANGLES as EIGHT_ANGLES, above_positive_median as abov
 from .multi_feature import CODES as CODES, prefilter as prefilter, vein_code as vein_code
 from .ridges import (
     LEVEL as LEVEL,
-    SCALES as SCALES,
     elastic_templates as elastic_templates,
-    flatten as flatten,
-    ridge_channels as ridge_channels,
     ridge_templates as ridge_templates,
 )

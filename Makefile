@@ -6,7 +6,7 @@ READY := .venv/.installed
 PEER := .venv-bob
 DATASET ?= synthetic
 
-.PHONY: install reproduce test lab bench bench-scale notebooks
+.PHONY: install reproduce test test-code test-notebooks lab bench bench-scale notebooks
 
 install: $(READY)
 
@@ -23,8 +23,14 @@ test: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/pytest
-	$(BIN)/pytest --nbval-lax --nbval-current-env notebooks
+	OMP_NUM_THREADS=1 $(MAKE) -j2 test-code test-notebooks
+
+# Each keeps about one core busy, so they run side by side.
+test-code: $(READY)
+	$(BIN)/pytest -q
+
+test-notebooks: $(READY)
+	$(BIN)/pytest -q -p no:cacheprovider --nbval-lax --nbval-current-env notebooks
 
 # On real data, JupyterLab opens copies that git ignores: their outputs show fingers.
 lab: $(READY)

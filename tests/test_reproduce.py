@@ -19,6 +19,7 @@ from pytest import approx
 from fvlib import load_dataset
 from fvlib.commands.reproduce import reproduce
 from fvlib.errors import InputError
+from fvlib.evaluation.intervals import Interval
 from fvlib.files.storage import load_arrays
 from fvlib.learning.model import Network
 from fvlib.learning.sequences import sequence_offsets
@@ -26,6 +27,7 @@ from fvlib.methods.qin2019 import NAMES_2019
 from fvlib.methods.table import LABELS
 from fvlib.report.notebooks import NOTEBOOKS
 from fvlib.report.record import read_record, write_record
+from fvlib.report.rows import rows_of
 from fvlib.report.run import open_run
 from fvlib.settings import PROFILES
 
@@ -223,6 +225,14 @@ def test_a_notebook_has_only_its_own_parameters_and_names_stale_ones(tmp_path):
     with pytest.warns(UserWarning, match="rerun 00_data"):
         run.finish()
     assert open_run("01_labeling", "synthetic", "quick", tmp_path, votes=None).is_reference
+
+
+def test_a_notebook_shows_a_table_without_what_could_not_be_measured(tmp_path):
+    run = open_run("test", "synthetic", "quick", tmp_path)
+    results = {"gabor": {"eer": Interval(0.02, 0.01, 0.03), "gar": float("nan")}}
+    shown = run.table("own_table", "Caption.", rows_of(results, "method metric"))
+    assert shown.to_dict() == {"EER %": {"Gabor filters": "2.00 (1.00\xa0to\xa03.00)"}}
+    assert "not measurable" in (tmp_path / "tables/own_table.md").read_text(encoding="utf-8")
 
 
 def test_a_databases_name_stays_text(scanned, tmp_path):

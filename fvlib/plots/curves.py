@@ -1,11 +1,12 @@
 """Plots of numbers. Each takes the table of its points, which a run saves beside it."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
+from itertools import cycle, islice
 from math import ceil
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -89,10 +90,10 @@ def plot_learning(points: pd.DataFrame) -> Figure:
     """Beside §3.3's account of the paper's curve, which could be of either accuracy."""
     figure = new_figure("Figure 8. Training curves", 12, 4.3)
     names = list(points["network"].unique())
-    colours = [COLOURS["cnn"], *sns.color_palette("colorblind", len(names) - 1)]
+    colours = [COLOURS["cnn"], *islice(cycle(DIRECTION_COLOURS), len(names) - 1)]
     panels = {
         "step_accuracy_percent": ("(a) Validation: each step against its label", "Correct (%)"),
-        "accuracy_percent": ("(b) Validation: the mean against the centre's", "Correct (%)"),
+        "accuracy_percent": ("(b) Validation: the mean against the centre's label", "Correct (%)"),
         "training_loss": ("(c) Training loss", "Cross-entropy (nats)"),
     }
     for axes, (column, (title, unit)) in zip(figure.subplots(1, 3), panels.items(), strict=True):
@@ -113,8 +114,8 @@ def _papers_account(axes: Axes, steps: int) -> None:
     axes.plot(2000, 65, "*", ms=13, color=PURPLE, label="The paper, on HKPU: about 65% at step 2,000")
     over_90 = "The paper: over 90% between steps 5,000 and 10,000"
     axes.fill_between([5000, 10_000], 90, 100, color=PURPLE, alpha=0.25, label=over_90)
-    axes.set_ylim(45, 102)
-    if steps < 2000:  # a rehearsal would vanish beside the paper's steps
+    axes.set_ylim(min(45, axes.dataLim.ymin - 2), 102)
+    if steps < 2000:  # a quick run would vanish beside the paper's steps
         axes.set_xscale("symlog", linthresh=steps)
         axes.set_xlim(left=0)
 
@@ -122,22 +123,19 @@ def _papers_account(axes: Axes, steps: int) -> None:
 def plot_sweep(points: pd.DataFrame, schedule: str) -> Figure:
     figure = new_figure("Figure 7. Validation EER against sequence length", 8.5, 4)
     axes = figure.subplots()
-    axes.axvspan(10.5, 13.5, color=GREY, alpha=0.2, label="Lowest in the paper, on HKPU")
-    protocols = points.groupby("protocol", sort=False)
-    for (protocol, rows), line, colour in zip(protocols, ("o-", "s:"), (BLUE, RED), strict=False):
-        axes.plot(
-            rows["length"], rows["eer_percent"], line, label=f"{protocol}, with 95% interval", color=colour
-        )
-        axes.fill_between(
-            rows["length"], rows["eer_low_percent"], rows["eer_high_percent"], alpha=0.1, color=colour
-        )
-    axes.set(
-        xlabel="Sequence length K (patches)",
-        ylabel="EER (%)",
-        xticks=points["length"].unique(),
-        title=schedule,
+    axes.axvspan(
+        10.5, 13.5, fill=False, hatch="//", edgecolor=GREY, lw=0, label="Lowest in the paper, on HKPU"
     )
-    highest = min(103, 1.3 * points["eer_high_percent"].max())
+    protocols = points.groupby("protocol", sort=False)
+    styles = (("o-", BLUE, -0.06), ("s:", RED, 0.06))  # side by side, so that both bars show
+    for (protocol, rows), (line, colour, aside) in zip(protocols, styles, strict=False):
+        lengths = rows["length"] + aside
+        axes.plot(lengths, rows["eer_percent"], line, label=f"{protocol}, with 95% interval", color=colour)
+        axes.vlines(lengths, rows["eer_low_percent"], rows["eer_high_percent"], colour, lw=1, alpha=0.5)
+    ticks = sorted({*points["length"], 11, 13})
+    axes.set(xlabel="Sequence length K (patches)", ylabel="EER (%)", xticks=ticks, title=schedule)
+    # An interval from very few fingers may run off the top, and must not flatten the curves.
+    highest = min(1.3 * points["eer_high_percent"].max(), max(10, 3 * points["eer_percent"].max()))
     axes.set_ylim(-0.03 * highest, highest)
     axes.legend()
     return figure
@@ -196,9 +194,12 @@ def plot_differences(points: pd.DataFrame, title: str) -> Figure:
     """One panel a measure, and in each a dot with its interval for every method."""
     names = list(points["method"].unique())
     measures = points.groupby("metric", sort=False)
-    figure = new_figure(title, 2.6 + 1.6 * len(measures), 1.7 + 0.28 * len(names))
-    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
-    for axes, (metric, rows) in zip(panels, measures, strict=True):
+    lines = math.ceil(len(measures) / 4)
+    figure = new_figure(title, 11, 0.8 + lines * (0.9 + 0.24 * len(names)))
+    panels = figure.subplots(lines, min(len(measures), 4), sharey=True, squeeze=False).ravel()
+    for unused in panels[len(measures) :]:
+        unused.remove()
+    for axes, (metric, rows) in zip(panels, measures, strict=False):
         places = [names.index(name) for name in rows["method"]]
         colours = [COLOURS.get(name, GREY) for name in rows["method"]]
         axes.axvline(0, color=BLACK, lw=0.8)

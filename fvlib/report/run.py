@@ -134,8 +134,9 @@ class Run:
         with self._writing(*(f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")), results=True):
             update_results(self.folder / "results.csv", results)
             tables.write_table(self.folder / "tables" / name, table, caption, self.title)
-        display(Markdown(html.escape(tables.full_caption(table, caption, self.title), quote=False)))
-        return tables.with_intervals_inline(table)
+        narrow, note = tables.for_a_notebook(table)
+        display(Markdown(html.escape(tables.full_caption(table, caption, self.title) + note, quote=False)))
+        return narrow
 
     def notes(self, *lines: str) -> None:
         """Show lines that name files, which `make notebooks` keeps out of a notebook's saved outputs."""

@@ -91,3 +91,14 @@ def full_caption(table: pd.DataFrame, caption: str, database: str) -> str:
     has_intervals = any(heading.endswith(INTERVAL) for heading in table)
     brackets = " In brackets: 95% intervals." if has_intervals else ""
     return f"{caption}{brackets} Database: {database}."
+
+
+def for_a_notebook(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Without its blank columns, and with intervals that do not wrap. The note says what else is left out."""
+    inline = with_intervals_inline(table)
+    unmeasured = [heading for heading in inline if set(inline[heading]) - {""} == {"not measurable"}]
+    blank = [heading for heading in inline if set(inline[heading]) == {""}]
+    narrow = inline.drop(columns=unmeasured + blank).replace(
+        r"(?<=\d) to (?=[−\d])", "\xa0to\xa0", regex=True
+    )
+    return narrow, f" Not measurable on this data: {'; '.join(unmeasured)}." if unmeasured else ""

@@ -18,6 +18,7 @@ from fvlib.learning.threshold import UNSUPERVISED, ThresholdSearch
 from fvlib.methods.qin2019 import LEARNED
 from fvlib.plots.names import METRICS, row_label
 from fvlib.plots.theme import (
+    ANGLE_COLOURS,
     BLACK,
     BLUE,
     COLOURS,
@@ -90,7 +91,7 @@ def plot_learning(points: pd.DataFrame) -> Figure:
     """Beside §3.3's account of the paper's curve, which could be of either accuracy."""
     figure = new_figure("Figure 8. Training curves", 12, 4.3)
     names = list(points["network"].unique())
-    colours = [COLOURS["cnn"], *islice(cycle(DIRECTION_COLOURS), len(names) - 1)]
+    colours = [COLOURS["cnn"], *islice(cycle(ANGLE_COLOURS), len(names) - 1)]
     panels = {
         "step_accuracy_percent": ("(a) Validation: each step against its label", "Correct (%)"),
         "accuracy_percent": ("(b) Validation: the mean against the centre's label", "Correct (%)"),

@@ -17,7 +17,7 @@ from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.learning.labels import UNLABELLED
 from fvlib.learning.sequences import PATCH, patch_view, sequence_offsets, sequence_pixels
 from fvlib.plots.diagrams import arrow, box, canvas
-from fvlib.plots.theme import BLUE, GREEN, ORANGE, RED, SKY, new_figure
+from fvlib.plots.theme import ANGLE_COLOURS, BLUE, GREEN, ORANGE, RED, SKY, new_figure
 
 ON_THE_SHEET = 400  # regions, at most
 
@@ -84,9 +84,7 @@ def plot_sequences(image: FloatArray, centre: Shape, angles: Sequence[float], le
     show(left, stretched(image), "(a) The directions through one pixel")
     for index, angle in enumerate(angles):
         y, x = (sequence_offsets(angle, length) + centre).T
-        left.plot(
-            x, y, "o-", ms=4, color=DIRECTION_COLOURS[index % len(DIRECTION_COLOURS)], label=f"{angle:g}°"
-        )
+        left.plot(x, y, "o-", ms=4, color=ANGLE_COLOURS[index % len(ANGLE_COLOURS)], label=f"{angle:g}°")
     reach = length // 2 + PATCH // 2 + 1
     left.set(xlim=(centre[1] - reach, centre[1] + reach), ylim=(centre[0] + reach, centre[0] - reach))
     left.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, columnspacing=0.8)

@@ -17,7 +17,7 @@ from fvlib.replication.trials import GLOBAL
 PALETTE = sns.color_palette("colorblind").as_hex()
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, _, SKY = PALETTE
 BLACK = "#000000"
-DIRECTION_COLOURS = (BLUE, ORANGE, GREEN, SKY, RED, PINK, BROWN, GREY)
+ANGLE_COLOURS = (BLUE, ORANGE, GREEN, SKY, RED, PINK, BROWN, GREY)
 # Methods share a colour only if no plot shows them together.
 COLOURS = dict(
     zip(NAMES_2019, (GREY, BROWN, PINK, SKY, GREEN, ORANGE, PURPLE, BLACK, BLUE, RED), strict=True)

@@ -39,8 +39,8 @@ def test_the_distance_is_the_best_of_all_deformations(seed, size, steps):
     assert fvlib.elastic_distances(a[None], b[None], max_shift)[0, 0] == 1 - score / perfect
     distance, plain_path, _ = plain("10").elastic_match(a, b, steps)
     assert distance == 1 - score / perfect
-    assert strip_shifts(a, b, max_shift).tolist() == (2 * np.array(plain_path)).tolist()
     if steps[1] < size[1] and steps[0] < size[0]:  # further out, shifts off the probe tie at zero
+        assert strip_shifts(a, b, max_shift).tolist() == (2 * np.array(plain_path)).tolist()
         assert strip_shifts(a, b, max_shift).tolist() == (2 * (np.array(path) - steps)).tolist()
 
 

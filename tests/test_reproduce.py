@@ -18,6 +18,7 @@ from pytest import approx
 
 from fvlib import load_dataset
 from fvlib.commands.reproduce import reproduce
+from fvlib.compute.place import LOCAL
 from fvlib.errors import InputError
 from fvlib.evaluation.intervals import Interval
 from fvlib.files.storage import load_arrays
@@ -25,6 +26,7 @@ from fvlib.learning.model import Network
 from fvlib.learning.sequences import sequence_offsets
 from fvlib.methods.qin2019 import NAMES_2019
 from fvlib.methods.table import LABELS
+from fvlib.report.folder import join_run, plan_run
 from fvlib.report.notebooks import NOTEBOOKS
 from fvlib.report.record import read_record, write_record
 from fvlib.report.rows import rows_of
@@ -158,7 +160,7 @@ def test_a_run_of_version_0_4_gives_its_thresholds(run_folder, scanned, command,
     for key in ("thresholds", "holds_for"):
         del record["notebooks"]["10_beyond_the_papers"][key]
     write_record(copy, record)
-    open_run("00_data", scanned, "quick", copy, seed=9)
+    join_run(copy, plan_run(scanned, "quick", {"seed": 9}, LOCAL)[1])  # as opening a notebook does
     then = json.loads(command(*compare)[1])
     assert [then[key] for key in ("threshold", "frr_percent")] == approx(
         [now["threshold"], now["frr_percent"]]

@@ -9,3 +9,4 @@ from .dataset import (
 from .images import read_image as read_image
 from .loading import load_dataset as load_dataset, synthetic_dataset as synthetic_dataset
 from .splits import split_fingers as split_fingers
+from .synthetic import Capture as Capture, Scanner as Scanner, render as render

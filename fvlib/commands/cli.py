@@ -2,17 +2,17 @@
 
 import atexit
 import gc
-import json
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from fvlib.commands import recognition_cli
 from fvlib.commands.options import (
     DATASET,
     METHOD,
@@ -24,7 +24,6 @@ from fvlib.commands.options import (
     Matcher,
     MaxShift,
     Model,
-    OneMethod,
     Paper,
     Pattern,
     Profile,
@@ -32,6 +31,7 @@ from fvlib.commands.options import (
     Scheduler,
     Seed,
 )
+from fvlib.commands.printing import only_the_result_printed, show
 from fvlib.errors import InputError
 
 app = typer.Typer(
@@ -124,76 +124,7 @@ def evaluate(
     show(results, evaluation_summary, as_json)
 
 
-@app.command()
-def compare(
-    a: Annotated[Path, Argument(help="The enrolled image.")],
-    b: Annotated[Path, Argument(help="The probe.")],
-    method: OneMethod = None,
-    threshold: Annotated[float | None, Option(help="Call distances up to this a match.")] = None,
-    run: Annotated[
-        Path | None, Option(help="Take the threshold, settings and models from a run on your own data.")
-    ] = None,
-    plot: Annotated[
-        Path | None, Option(help="Draw both vein patterns here, at their best alignment.")
-    ] = None,
-    max_shift: MaxShift = None,
-    matcher: Matcher = None,
-    paper: Paper = None,
-    roi: Roi = None,
-    cropped: Cropped = False,
-    model: Model = None,
-    device: Device = None,
-    as_json: Json = False,
-) -> None:
-    """Measure the distance between two images."""
-    from fvlib.commands.choice import choose
-    from fvlib.commands.compare import compare, comparison_summary
-    from fvlib.commands.placement import chosen_compute
-    from fvlib.commands.thresholds import from_run, given_threshold
-
-    names = [method] if method else []
-    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
-    compute = chosen_compute(device)
-    with only_the_result_printed():
-        if run is None:
-            choice, limit = choose(names, paper, "paper", model, changes, compute), given_threshold(threshold)
-        else:
-            given = changes | {"model": model, "threshold": threshold}
-            choice, limit = from_run(run, names, paper, given, compute)
-        result = compare(a, b, choice, limit, plot)
-    show(result, comparison_summary, as_json)
-
-
-@app.command()
-def identify(
-    probe: Annotated[Path, Argument(help="An image.")],
-    dataset: Annotated[str, Argument(help=DATASET)],
-    top: Annotated[int, Option(min=1, help="How many fingers to list.")] = 5,
-    method: OneMethod = None,
-    max_shift: MaxShift = None,
-    matcher: Matcher = None,
-    paper: Paper = None,
-    roi: Roi = None,
-    cropped: Cropped = False,
-    pattern: Pattern = None,
-    model: Model = None,
-    cache: Cache = None,
-    device: Device = None,
-    scheduler: Scheduler = None,
-    as_json: Json = False,
-) -> None:
-    """List the fingers of a database that are nearest to an image."""
-    from fvlib.commands.choice import choose
-    from fvlib.commands.compare import identification_summary, identify
-    from fvlib.commands.placement import chosen_compute
-    from fvlib.settings import default_profile
-
-    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "pattern": pattern}
-    names, profile = [method] if method else [], default_profile(dataset == "synthetic")
-    with only_the_result_printed():
-        choice = choose(names, paper, profile, model, changes, chosen_compute(device, scheduler))
-        result = identify(probe, dataset, choice, top, cache)
-    show(result, identification_summary, as_json)
+app.add_typer(recognition_cli.app)
 
 
 @app.command()
@@ -243,15 +174,6 @@ def fetch(
     from fvlib.commands.fetch import fetch, summary
 
     show(fetch(name, source), summary, as_json)
-
-
-def only_the_result_printed() -> redirect_stdout:
-    """What a user's method prints must not mix with the result."""
-    return redirect_stdout(sys.stderr)
-
-
-def show(result: Any, summary: Callable[[Any], str], as_json: bool) -> None:
-    print(json.dumps(result, indent=1) if as_json else summary(result))
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from scipy import ndimage
 import fvlib
 from fvlib.data.synthetic import Capture, Scanner, render
 from fvlib.regions.align import align
-from fvlib.regions.edges import STEP_COST, _best_path
+from fvlib.regions.edges import STEP_COST, best_path
 from fvlib.regions.lighting import even_light
 from fvlib.regions.outline import Outline, mask_outline
 from fvlib.regions.resize import resize
@@ -49,7 +49,7 @@ def test_tilt_is_removed(degrees):
 @pytest.mark.parametrize("seed", range(5))
 def test_an_edge_is_the_notebooks_best_path(seed):
     reward = np.random.default_rng(seed).random((20, 40), np.float32)
-    assert np.array_equal(_best_path(reward.T.copy()), plain("00").best_path(reward, STEP_COST))
+    assert np.array_equal(best_path(reward.T.copy()), plain("00").best_path(reward, STEP_COST))
 
 
 @pytest.mark.parametrize("slope", [-0.15, 0, 0.1])

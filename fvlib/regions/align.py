@@ -14,6 +14,7 @@ NEAR_BORDER = 0.06  # of the image's length: a finger that ends this near its bo
 
 def align(image: FloatArray, outline: Outline, margin: float, shape: Shape) -> tuple[FloatArray, BoolArray]:
     """The levelled finger between its median edges, less `margin` of its width on each side, and its mask."""
+    image, outline = outline.in_view(image)
     full = full_columns(outline)
     width = median((outline.bottom - outline.top)[full])
     top, bottom = outline.top + margin * width, outline.bottom - margin * width

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fvlib.arrays import FloatArray, median, share
+from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
 from fvlib.regions.edges import COLUMNS, GRID, SHARP_EDGE, STRONG_EDGE, Edge, trace_edges
 from fvlib.regions.outline import fit_line
 
 LEVEL_ENOUGH = 0.25  # rows of the grid a column
 BACKLIGHT = 0.78  # least √grey of a bright background
+UNSEEN = 0.45  # the support of an edge that is out of frame
 FROM_CENTRE = COLUMNS - (GRID - 1) / 2
 MIDDLE_HALF = abs(FROM_CENTRE) < GRID / 4
 
@@ -24,9 +25,22 @@ class Band:
     top: Edge
     bottom: Edge
 
+    def support(self, columns: IntArray) -> float:
+        """The share of both edges that is sharp there. One that is out of frame is neither right nor wrong."""
+        total = np.zeros(GRID)
+        for edge, grey in self.sides:
+            sharpness = edge.sharpness * _is_step(edge, grey, 0.55) if self.dark else edge.sharpness
+            total += np.where(edge.outside, UNSEEN, sharpness / (sharpness + STRONG_EDGE / 2))
+        return float(total[columns].mean() / 2)
+
     @property
-    def certainty(self) -> float:
-        return float(np.tanh(np.append(self.top.sharpness, self.bottom.sharpness) / STRONG_EDGE).mean())
+    def soft(self) -> bool:
+        """Whether the edges are only a fading of the light."""
+        return median(np.maximum(self.top.sharpness, self.bottom.sharpness)) < 1.5 * STRONG_EDGE
+
+    @property
+    def dark(self) -> bool:
+        return bool(self.grey.sum() < 0)
 
     @property
     def sharpness(self) -> float:
@@ -97,10 +111,14 @@ def _steps_inside(inner: Band, outer: Band) -> float:
         enclosed = (edge.depth > near_side.depth + 2) & (edge.depth < GRID - 4 - far_side.depth)
         sharp = enclosed & (edge.sharpness > SHARP_EDGE)
         if np.count_nonzero(sharp):
-            outside, near, far = (edge.level(grey, rows) for rows in (-3, 3, 12))
-            # The inner side of a glowing edge falls as far as a step, but slowly.
-            total += share(sharp & (near - outside > 0.7 * (far - outside)))
+            total += share(sharp & _is_step(edge, grey, 0.7))
     return total
+
+
+def _is_step(edge: Edge, grey: FloatArray, abrupt: float) -> BoolArray:
+    """The inner side of a glowing edge falls as far as a step, but slowly."""
+    outside, near, far = (edge.level(grey, rows) for rows in (-3, 3, 12))
+    return near - outside > abrupt * (far - outside)
 
 
 def _continued(edge: Edge, slope: float) -> FloatArray:

@@ -54,7 +54,7 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     reach = len(grey) // 2 + PAST_MIDDLE
     start, stop, _ = columns.indices(GRID)
     slope = cv2.sepFilter2D(grey, -1, ALONG_EDGE, ACROSS_EDGE, borderType=cv2.BORDER_REPLICATE)
-    sharpness = _sharpness(slope[: reach + 10]), _sharpness(-slope[::-1][: reach + 10])
+    sharpness = edge_sharpness(slope[: reach + 10]), edge_sharpness(-slope[::-1][: reach + 10])
     frames = frame, frame[::-1].copy()
 
     def trace(side: int, rows: int) -> Edge:
@@ -76,9 +76,9 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     return edges[0], edges[1]
 
 
-def _sharpness(slope: FloatArray) -> FloatArray:
+def edge_sharpness(slope: FloatArray, widest: int = 11) -> FloatArray:
     """Shading and the glow inside an edge rise too, but gradually: a top-hat removes them."""
-    return cv2.morphologyEx(np.maximum(slope, 0), cv2.MORPH_TOPHAT, np.ones((11, 1), np.uint8), borderValue=0)
+    return cv2.morphologyEx(np.maximum(slope, 0), cv2.MORPH_TOPHAT, np.ones((widest, 1), np.uint8), borderValue=0)
 
 
 @kernel(fastmath=True, error_model="numpy")
@@ -98,7 +98,7 @@ def _trace(
             for x in range(np.uint64(start), np.uint64(stop)):
                 if sharpness[y + 3, x] > strong:
                     shade[x] *= np.exp(np.float32(-SHADOWING) * sharpness[y + 3, x])
-    rows = _best_path(np.ascontiguousarray(reward.T)) - 1
+    rows = best_path(np.ascontiguousarray(reward.T)) - 1
     outside, along = rows < frame - 0.5, np.zeros(GRID)
     for x in range(start, stop):
         along[x] = 0 if outside[x] else sharpness[rows[x], x]
@@ -106,7 +106,7 @@ def _trace(
 
 
 @kernel(fastmath=True)
-def _best_path(reward: FloatArray) -> IntArray:
+def best_path(reward: FloatArray) -> IntArray:
     """One row for each of (columns, rows), maximising the reward less the cost of its steps."""
     columns, rows = reward.shape
     total = np.full((columns, rows + 4), -1e9, np.float32)  # two rows of padding on each side

@@ -1,11 +1,14 @@
 """What an outline finder returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.errors import AcquisitionError
+
+View = tuple[slice, slice]  # rows and columns
+WHOLE = slice(0, None), slice(0, None)
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,20 @@ class Outline:
     tip: int = 0  # the side on which a fingertip is in view: −1 left, 1 right, 0 neither
     certainty: float = 1  # from 0 to 1
     given: BoolArray | None = None  # the mask that the edges came from
+    view: View = WHOLE  # the image without its housing and margins
 
     def mask(self, rows: int) -> BoolArray:
         y = np.arange(rows)[:, None]
-        return (y > self.top) & (y < self.bottom) if self.given is None else self.given
+        if self.given is not None:
+            return self.given
+        first, stop, _ = self.view[0].indices(rows)
+        return (y > self.top) & (y < self.bottom) & (y >= first) & (y < stop)
+
+    def in_view(self, image: FloatArray) -> tuple[FloatArray, Outline]:
+        """The view alone, and the outline in its coordinates."""
+        rows, columns = self.view
+        top, bottom = self.top[columns] - rows.start, self.bottom[columns] - rows.start
+        return np.ascontiguousarray(image[self.view]), replace(self, top=top, bottom=bottom, view=WHOLE)
 
 
 def mask_outline(mask: BoolArray) -> Outline:

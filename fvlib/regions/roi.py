@@ -21,6 +21,7 @@ from fvlib.regions.stack import Regions
 from fvlib.regions.tissue import shows_tissue
 from fvlib.regions.traced import traced_outline
 from fvlib.regions.unroll import unroll
+from fvlib.regions.view import find_view
 
 PAPER_SHAPE = (39, 146)
 INNER = np.hanning(66)[1:-1].astype(np.float32) ** 0.5  # weights that spare the borders, where housing lies
@@ -76,6 +77,7 @@ def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> t
 
 def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
     """Whether the finger runs down the image: its edges lie along it, as does a cropped region's length."""
+    image = image[find_view(image)[0]]
     if cropped:
         return image.shape[0] > image.shape[1]
     small = np.sqrt(cv2.blur(cv2.resize(image, (64, 64)), (2, 2)).clip(0))

@@ -1,5 +1,8 @@
 """The default outline: the band that shows tissue, and where it ends."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
@@ -7,83 +10,111 @@ from fvlib.arrays import FloatArray, Shape, median, share
 from fvlib.errors import AcquisitionError
 from fvlib.regions.bands import Band, is_backlit, levelled_band
 from fvlib.regions.edges import COLUMNS, GRID, NARROWEST, trace_edges
-from fvlib.regions.outline import Outline, fit_line
+from fvlib.regions.ends import extent, within_ends
+from fvlib.regions.evidence import evidence_of
+from fvlib.regions.outline import Outline, View, fit_line
 from fvlib.regions.tissue import shows_tissue
+from fvlib.regions.rims import out_to_rims
+from fvlib.regions.view import find_view
 
-CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
 VEIN_DEPTH = 0.1  # in √grey: a deeper valley may be the gap beside a lamp or another finger
+LAMP_ROWS = 13  # of the grid: a bright strip that is narrower is no finger
+OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a finger that misses the middle
+RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
+CONVINCING = 0.66  # certainty at which no other outline is tried
+CHALLENGE = 1.1  # how many times as certain another must be
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A finger's edges on the view's grid. They meet in a column that shows none."""
+
+    top: FloatArray
+    bottom: FloatArray
+    tip: int
+    slope: float
+    certainty: float
+    soft: bool
 
 
 def traced_outline(image: FloatArray) -> Outline:
-    """Trace both edges, for a finger brighter than its background and for a darker one; keep the better."""
-    grey = _small_copy(image)
+    """The first outline that convinces, or else the most certain of them all."""
+    view, grey = find_view(image)
     # Closing erases the veins, whose sides would pass for edges.
     closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
-    bright, dark = levelled_band(np.minimum(closed, grey + VEIN_DEPTH)), levelled_band(-closed)
-    # Where one edge is out of frame, the background is as good a band as the finger, but has no texture.
-    bands = (dark, bright) if is_backlit(dark, bright) else (bright, dark)
-    for band in bands:
-        outline = _outline(band, image.shape)
-        if outline and shows_tissue(image, outline):
-            return outline
-    raise AcquisitionError("no finger found; if the images are regions already, say cropped")
+    filled = np.minimum(closed, grey + VEIN_DEPTH)
+    evidence, best = evidence_of(grey, filled), None
+    for trace in filter(None, _traces(grey, filled, closed)):
+        certainty = trace.certainty * evidence.tissue_share(trace.top, trace.bottom) ** 2
+        if best is None or certainty > CHALLENGE * best.certainty:
+            top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
+            outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
+            # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
+            if shows_tissue(image, outline):
+                best = outline
+                if certainty >= CONVINCING:
+                    break
+    if best is None:
+        raise AcquisitionError("no finger found; if the images are regions already, say cropped")
+    return best
 
 
-def _small_copy(image: FloatArray) -> FloatArray:
-    """√grey on the grid, with the brightest pixel at 1. The root lets a dim edge count."""
-    box = [size // GRID | 1 for size in image.shape[::-1]]  # against aliasing; faster than INTER_AREA
-    small = cv2.resize(cv2.blur(image, box), (GRID, GRID))
-    return np.sqrt(np.maximum(small, 0) / max(small.max(), 1e-6))
+def _traces(grey: FloatArray, filled: FloatArray, closed: FloatArray) -> Iterator[Trace | None]:
+    """The likeliest first: a finger brighter than its background or darker, then with no lamp, then aside."""
+    bright, dark = levelled_band(filled), levelled_band(-closed)
+    yield from map(_trace, (dark, bright) if is_backlit(dark, bright) else (bright, dark))
+    unlit = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((LAMP_ROWS, 1), np.uint8))
+    unlit = np.where(cv2.dilate(grey - unlit, np.ones((3, 3))) > VEIN_DEPTH, unlit, grey)
+    unlit /= max(unlit.max(), 1e-6)
+    yield _trace(levelled_band(unlit))
+    yield _trace(levelled_band(-unlit))
+    for rows in OFF_CENTRE:
+        scale = (rows.stop - rows.start) / GRID
+        for grey in (filled, -closed):
+            if trace := _trace(levelled_band(cv2.resize(grey[rows], (GRID, GRID)))):
+                top, bottom = (rows.start + (edge + 0.5) * scale - 0.5 for edge in (trace.top, trace.bottom))
+                # An edge cannot leave the frame where only we have cut it.
+                inner = top - rows.start if rows.start else rows.stop - 1 - bottom
+                if share(inner[bottom > top] < 0) < 0.4:
+                    yield replace(trace, top=top, bottom=bottom, slope=trace.slope * scale)
 
 
-def _outline(band: Band, shape: Shape) -> Outline | None:
-    """The band in the image's own pixels, unless it is too faint, short or narrow for a finger."""
+def _trace(band: Band) -> Trace | None:
+    """The band as far as it reaches, unless it is too faint, short or narrow for a finger."""
     top, bottom = band.lines()
     in_view = [edge.seen & (edge.depth > 2) for edge in (band.top, band.bottom)]
     if share(in_view[0] | in_view[1]) < 0.3 or median(bottom - top) < NARROWEST:
         return None
-    start, stop = _extent(band, top, bottom)
+    start, stop = extent(band, top, bottom)
     if stop - start < 0.3 * GRID:
         return None
-    tip, body = 0, COLUMNS[start:stop]
     if stop - start < GRID:  # what lies beyond a fingertip must not draw the edges away from it
         band = Band(band.grey, band.slope, *trace_edges(band.grey, band.top.frame, slice(start, stop)))
         top, bottom = band.lines()
-        widths = (bottom - top)[start:stop]
-        if (width := median(widths)) < NARROWEST:
-            return None
-        narrow = widths < 0.8 * width
-        tip = int(narrow[-1] and stop < GRID) - int(narrow[0] and start > 0)
-        body = body[~narrow] if tip else body
-
-    rows, columns = shape
-    x = np.arange(columns, dtype=float)
-    grid_x = (COLUMNS + 0.5) * columns / GRID - 0.5
-    top, bottom = ((edge - band.top.frame + 0.5) * rows / GRID - 0.5 for edge in (top, bottom))
+    top, bottom = within_ends(band, top, bottom)
+    widths = (bottom - top).clip(0) * ((start <= COLUMNS) & (stop > COLUMNS))
+    shown = np.flatnonzero(widths)
+    if len(shown) < 0.3 * GRID or (width := median(widths[shown])) < NARROWEST:
+        return None
+    narrow = widths[shown] < 0.8 * width
+    tip = int(narrow[-1] and shown[-1] < GRID - 1) - int(narrow[0] and shown[0] > 0)
+    body = shown[~narrow] if len(shown) < GRID else shown
+    top = top - band.top.frame
     # Huang et al. 2010: the axis is the line fitted to the edges' midpoints.
-    slope, _ = fit_line(grid_x[body], (top + bottom)[body] / 2)
-    tilt = np.arctan(slope)
-    top, bottom = np.interp(x, grid_x, top), np.interp(x, grid_x, bottom)
-    shown = (x > start * columns / GRID - 0.5) & (x < stop * columns / GRID - 0.5)
-    return Outline(top, np.where(shown, np.maximum(bottom, top), top), tilt, tip, band.certainty)
+    slope, _ = fit_line(body, (top + widths / 2)[body])
+    taper, first = fit_line(body, widths[body])
+    ragged = float(abs(widths[body] - first - taper * body).mean()) / width
+    certainty = band.support(shown) / (1 + (ragged / RAGGED) ** 2)
+    return Trace(top, top + widths, tip, slope, certainty, band.soft)
 
 
-def _extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
-    """The run of columns that shows the finger: it differs from the background there, or has an edge."""
-    upper, lower = median(top), median(bottom)
-    middle = int((upper + lower) / 2)
-    background = median(band.across(-4))
-    core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
-    contrast = median(core)
-    if abs(contrast) <= CLEAR_CONTRAST:
-        return 0, GRID
-    evidence = core / contrast > 0.3
-    if share(evidence) == 1:
-        return 0, GRID
-    for edge, outwards in ((band.top, upper - top), (band.bottom, bottom - lower)):
-        if edge.seen.any():
-            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edge.seen])
-            evidence |= sharp & (abs(outwards) < 0.15 * (lower - upper))
-    gain = np.append(0, np.cumsum(2 * evidence - 1))
-    stop = int((gain - np.minimum.accumulate(gain)).argmax())
-    return int(gain[: stop + 1].argmin()), stop
+def _in_image(trace: Trace, view: View, shape: Shape) -> Outline:
+    rows, columns = view
+    down, along = (rows.stop - rows.start) / GRID, (columns.stop - columns.start) / GRID
+    shown = np.flatnonzero(trace.bottom > trace.top)
+    x = (np.arange(shape[1]) + 0.5 - columns.start) / along - 0.5  # on the grid
+    top, bottom = (
+        rows.start + (np.interp(x, shown, edge[shown]) + 0.5) * down - 0.5 for edge in (trace.top, trace.bottom)
+    )
+    bottom = np.where((x > shown[0] - 0.5) & (x < shown[-1] + 0.5), bottom, top)
+    return Outline(top, bottom, np.arctan(trace.slope * down / along), trace.tip, trace.certainty, view=view)

@@ -14,6 +14,7 @@ RIM = 0.04  # of the width: nearer an edge than this, a pixel is not trusted
 
 def unroll(image: FloatArray, outline: Outline, shape: Shape) -> tuple[FloatArray, BoolArray]:
     """The surface between two straight lines fitted to the edges, and which of its pixels are in view."""
+    image, outline = outline.in_view(image)
     full = full_columns(outline)
     cos, sin = np.cos(outline.tilt), np.sin(outline.tilt)
     top_across, top_along = levelled(outline.top, full, outline.tilt)
@@ -21,9 +22,9 @@ def unroll(image: FloatArray, outline: Outline, shape: Shape) -> tuple[FloatArra
     axis = float(np.median(top_across) + np.median(bottom_across)) / 2
     start, stop = stretch(outline, full, axis)
     u = centres(start, stop, 2 * shape[1])
-    # A rounded fingertip would bend the lines.
+    # A rounded fingertip or a dark corner would bend the lines.
     height = bottom_across - top_across
-    body = height >= (0.8 * np.median(height) if outline.tip else 0)
+    body = height >= (0.8 * np.median(height) if len(full) < image.shape[1] else 0)
     top_slope, top_offset = fit_line(top_along[body], top_across[body])
     bottom_slope, bottom_offset = fit_line(bottom_along[body], bottom_across[body])
     top = top_offset + top_slope * u

@@ -1,0 +1,65 @@
+"""Where a finger ends along its length: at its tip, or behind housing or a dark corner."""
+
+import cv2
+import numpy as np
+
+from fvlib.arrays import BoolArray, FloatArray, IntArray, median
+from fvlib.regions.bands import Band
+from fvlib.regions.edges import COLUMNS, GRID, best_path, edge_sharpness
+
+CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
+LINES = 40  # along the finger, on each of which an end is sought
+DEEPEST = 48  # columns of the grid from the border
+SHARP_END = 0.012  # in √grey a column: the light of a joint fades more slowly
+DARKER, BRIGHTER = 0.75, 1.2  # in √grey: all that lies beyond an end, over the finger just before it
+ACROSS = np.linspace(0.05, 0.95, LINES, dtype=np.float32)[:, None]
+
+
+def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
+    """The run of columns that shows the finger: it differs from the background there, or has an edge."""
+    upper, lower = median(top), median(bottom)
+    middle = int((upper + lower) / 2)
+    background = median(band.across(-4))
+    core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
+    contrast = median(core)
+    if abs(contrast) <= CLEAR_CONTRAST:
+        return 0, GRID
+    evidence = core / contrast > 0.3
+    if evidence.all():
+        return 0, GRID
+    for edge, outwards in ((band.top, upper - top), (band.bottom, bottom - lower)):
+        if edge.seen.any():
+            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edge.seen])
+            evidence |= sharp & (abs(outwards) < 0.15 * (lower - upper))
+    gain = np.append(0, np.cumsum(2 * evidence - 1))
+    stop = int((gain - np.minimum.accumulate(gain)).argmax())
+    return int(gain[: stop + 1].argmin()), stop
+
+
+def within_ends(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The edges, drawn in to whatever cuts across the finger. They meet where none of it is left."""
+    rows = (top + ACROSS * (bottom - top)).astype(np.float32)
+    columns = np.broadcast_to(COLUMNS.astype(np.float32), rows.shape).copy()
+    lines = abs(cv2.remap(band.grey, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)).T
+    first, last = _end(lines), _end(lines[::-1])
+    if not (first.any() or last.any()):
+        return top, bottom
+    shown: BoolArray = (first[:, None] <= COLUMNS) & (GRID - last[:, None] > COLUMNS)
+    above, below = shown.argmax(axis=0) / LINES, shown[::-1].argmax(axis=0) / LINES
+    new_top = top + above * (bottom - top)
+    return new_top, np.where(shown.any(axis=0), bottom - below * (bottom - top), new_top)
+
+
+def _end(lines: FloatArray) -> IntArray:
+    """On each of (columns, lines), how many of the first columns lie beyond the finger, as a smooth path."""
+    near = np.ascontiguousarray(lines[: DEEPEST + 4])
+    outer = np.maximum(COLUMNS[:DEEPEST] - 3, 0)
+    darker = np.maximum.accumulate(near)[outer] < DARKER * near[4:]
+    brighter = np.minimum.accumulate(near)[outer] > BRIGHTER * near[4:]
+    if np.count_nonzero(darker | brighter) < LINES / 4:
+        return np.zeros(LINES, int)
+    sharpness = edge_sharpness(abs(cv2.Sobel(near, -1, 0, 1, scale=1 / 8)))[:DEEPEST]
+    reward = np.tanh(sharpness / SHARP_END) * (darker | brighter) - np.float32(0.5)
+    reward[0] = 0  # the finger leaves the view
+    path = best_path(np.ascontiguousarray(reward.T))
+    return np.where(path > 0, path + 2, 0)  # the step's soft side goes too

@@ -1,0 +1,45 @@
+"""How well an outline explains an image. A finger has texture all over, and no sharp step inside."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from fvlib.arrays import FloatArray
+from fvlib.regions.edges import GRID, STRONG_EDGE, edge_sharpness
+
+TEXTURE_SCALE = 3.0  # σ on the grid
+NOISE_GAIN = 0.0036  # of the texture filter over a pixel's difference from the next, on white noise
+PATCH = (21, 7)
+UNLIT, SATURATED = 0.22, 0.99  # in √grey
+RIM = 3  # rows inside an edge, where its own step lies
+STEP_WEIGHT = 6  # a row that holds a step outweighs this many rows of texture
+ROWS = np.arange(GRID, dtype=np.float32)[:, None]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """From 0 to 1 at each pixel of the grid."""
+
+    texture: FloatArray
+    steps: FloatArray
+
+    def tissue_share(self, top: FloatArray, bottom: FloatArray) -> float:
+        """How much of what lies between two edges is like tissue."""
+        inside = (ROWS > top.astype(np.float32) + RIM) & (ROWS < bottom.astype(np.float32) - RIM)
+        area = max(np.count_nonzero(inside), 1)
+        tissue = float(self.texture[inside].sum() - STEP_WEIGHT * self.steps[inside].sum())
+        return max(tissue / area, 0)
+
+
+def evidence_of(grey: FloatArray, without_veins: FloatArray) -> Evidence:
+    # Only change along the finger counts as texture: its edges, lamps and shading run with it.
+    smooth = cv2.GaussianBlur(grey, (0, 0), TEXTURE_SCALE)
+    curve = abs(cv2.Sobel(smooth, -1, 2, 0, ksize=1))
+    noise = abs(cv2.Sobel(grey, -1, 2, 0, ksize=1))
+    texture = (cv2.blur(curve, PATCH) / (NOISE_GAIN * cv2.blur(noise, PATCH) + 1e-6) - 1.6).clip(0, 1)
+    texture[grey > SATURATED] = 0.7  # which tells nothing either way
+    texture[grey < UNLIT] = 0
+    slope = cv2.Sobel(cv2.blur(without_veins, (5, 1)), -1, 0, 1, scale=1 / 8)
+    steps = (edge_sharpness(abs(slope), 5) / STRONG_EDGE - 0.5).clip(0, 1)
+    return Evidence(texture, steps)

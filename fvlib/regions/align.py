@@ -5,8 +5,8 @@ import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, median
 from fvlib.compute.kernels import kernel
-from fvlib.errors import AcquisitionError
 from fvlib.regions.outline import Outline
+from fvlib.regions.quality import NO_FINGER, PoorCaptureError
 from fvlib.regions.resize import resize
 
 NEAR_BORDER = 0.06  # of the image's length: a finger that ends this near its border fills the view
@@ -42,7 +42,7 @@ def full_columns(outline: Outline) -> IntArray:
     width = median(height[height > 0]) if height.max() > 0 else 0
     full = np.flatnonzero(height >= width / 2)
     if width < 5 or len(full) < 5 or abs(outline.tilt) > np.pi / 4:
-        raise AcquisitionError("the outline is not that of a finger lying along the image")
+        raise PoorCaptureError(NO_FINGER, " that lies along the image")
     return full
 
 

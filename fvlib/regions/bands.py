@@ -54,9 +54,9 @@ class Band:
         """The two edges as smooth rows of the grid."""
         return _continued(self.top, self.slope), len(self.grey) - 1 - _continued(self.bottom, self.slope)
 
-    def across(self, inwards: int) -> FloatArray:
-        """The grey values some rows inside the edges, or outside them, in the middle half of the image."""
-        values = [edge.level(grey, inwards)[edge.seen & MIDDLE_HALF] for edge, grey in self.sides]
+    def across(self, inwards: int, columns: BoolArray = MIDDLE_HALF) -> FloatArray:
+        """The grey values some rows inside the edges, or outside them."""
+        values = [edge.level(grey, inwards)[edge.seen & columns] for edge, grey in self.sides]
         return np.concatenate(values) if any(map(len, values)) else np.zeros(1)
 
 

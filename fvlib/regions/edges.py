@@ -78,7 +78,9 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
 
 def edge_sharpness(slope: FloatArray, widest: int = 11) -> FloatArray:
     """Shading and the glow inside an edge rise too, but gradually: a top-hat removes them."""
-    return cv2.morphologyEx(np.maximum(slope, 0), cv2.MORPH_TOPHAT, np.ones((widest, 1), np.uint8), borderValue=0)
+    return cv2.morphologyEx(
+        np.maximum(slope, 0), cv2.MORPH_TOPHAT, np.ones((widest, 1), np.uint8), borderValue=0
+    )
 
 
 @kernel(fastmath=True, error_model="numpy")

@@ -17,11 +17,14 @@ ACROSS = np.linspace(0.05, 0.95, LINES, dtype=np.float32)[:, None]
 
 def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     """The run of columns that shows the finger: it differs from the background there, or has an edge."""
-    upper, lower = median(top), median(bottom)
+    # A finger that is partly inserted fills less than half of the columns.
+    sharpness = band.top.sharpness + band.bottom.sharpness
+    edged = sharpness >= 0.3 * np.partition(sharpness, -GRID // 8)[-GRID // 8]
+    upper, lower = median(top[edged]), median(bottom[edged])
     middle = int((upper + lower) / 2)
-    background = median(band.across(-4))
+    background = median(band.across(-4, edged))
     core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
-    contrast = median(core)
+    contrast = median(core[edged])
     if abs(contrast) <= CLEAR_CONTRAST:
         return 0, GRID
     evidence = core / contrast > 0.3
@@ -29,8 +32,8 @@ def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
         return 0, GRID
     for edge, outwards in ((band.top, upper - top), (band.bottom, bottom - lower)):
         if edge.seen.any():
-            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edge.seen])
-            evidence |= sharp & (abs(outwards) < 0.15 * (lower - upper))
+            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edged])
+            evidence |= sharp & edge.seen & (abs(outwards) < 0.15 * (lower - upper))
     gain = np.append(0, np.cumsum(2 * evidence - 1))
     stop = int((gain - np.minimum.accumulate(gain)).argmax())
     return int(gain[: stop + 1].argmin()), stop

@@ -26,7 +26,7 @@ class Evidence:
 
     def tissue_share(self, top: FloatArray, bottom: FloatArray) -> float:
         """How much of what lies between two edges is like tissue."""
-        inside = (ROWS > top.astype(np.float32) + RIM) & (ROWS < bottom.astype(np.float32) - RIM)
+        inside = (top.astype(np.float32) + RIM < ROWS) & (bottom.astype(np.float32) - RIM > ROWS)
         area = max(np.count_nonzero(inside), 1)
         tissue = float(self.texture[inside].sum() - STEP_WEIGHT * self.steps[inside].sum())
         return max(tissue / area, 0)
@@ -37,7 +37,7 @@ def evidence_of(grey: FloatArray, without_veins: FloatArray) -> Evidence:
     smooth = cv2.GaussianBlur(grey, (0, 0), TEXTURE_SCALE)
     curve = abs(cv2.Sobel(smooth, -1, 2, 0, ksize=1))
     noise = abs(cv2.Sobel(grey, -1, 2, 0, ksize=1))
-    texture = (cv2.blur(curve, PATCH) / (NOISE_GAIN * cv2.blur(noise, PATCH) + 1e-6) - 1.6).clip(0, 1)
+    texture = (cv2.blur(curve, PATCH) / (NOISE_GAIN * cv2.blur(noise, PATCH) + 1e-6) - 1.2).clip(0.3, 1)
     texture[grey > SATURATED] = 0.7  # which tells nothing either way
     texture[grey < UNLIT] = 0
     slope = cv2.Sobel(cv2.blur(without_veins, (5, 1)), -1, 0, 1, scale=1 / 8)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray
-from fvlib.regions.edges import COLUMNS, GRID, best_path, edge_sharpness
+from fvlib.regions.edges import COLUMNS, GRID, best_path
 
 REACH = 14  # rows of the grid
 FAINT_STEP = 0.006  # sharpness at which a step's reward levels off

@@ -15,13 +15,23 @@ from fvlib.errors import AcquisitionError, InputError, require_choice
 from fvlib.regions.align import align
 from fvlib.regions.kumar_zhou import kumar_zhou_outline
 from fvlib.regions.lighting import even_contrast, even_light
-from fvlib.regions.outline import Outline, mask_outline
+from fvlib.regions.outline import WHOLE, Outline, mask_outline
+from fvlib.regions.quality import (
+    NO_FINGER,
+    PARTLY_INSERTED,
+    PATCH,
+    PoorCaptureError,
+    Quality,
+    judge,
+    texture_of,
+    why_blank,
+)
 from fvlib.regions.resize import resize
 from fvlib.regions.stack import Regions
 from fvlib.regions.tissue import shows_tissue
 from fvlib.regions.traced import traced_outline
 from fvlib.regions.unroll import unroll
-from fvlib.regions.view import find_view
+from fvlib.regions.view import entry_side, find_view
 
 PAPER_SHAPE = (39, 146)
 INNER = np.hanning(66)[1:-1].astype(np.float32) ** 0.5  # weights that spare the borders, where housing lies
@@ -51,6 +61,7 @@ class Region:
     mask: BoolArray
     certainty: float = 1
     unrolled: bool = False
+    quality: Quality = Quality()
 
 
 def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> tuple[FloatArray, BoolArray]:
@@ -77,9 +88,12 @@ def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> t
 
 def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
     """Whether the finger runs down the image: its edges lie along it, as does a cropped region's length."""
-    image = image[find_view(image)[0]]
+    view, grey = find_view(image)
+    image = image[view]
     if cropped:
         return image.shape[0] > image.shape[1]
+    if (side := entry_side(grey)) is not None:  # a stub's tip is as strong an edge as its sides
+        return side < 2
     small = np.sqrt(cv2.blur(cv2.resize(image, (64, 64)), (2, 2)).clip(0))
     down = np.square(cv2.Sobel(small, -1, 0, 1))
     across = np.square(cv2.Sobel(small, -1, 1, 0))
@@ -121,32 +135,43 @@ def extract_roi(
     Raises
     ------
     AcquisitionError
-        If the image shows no finger.
+        If the image shows no finger, or is too poor to show its veins.
     """
     require_choice("roi", roi, ROIS)
     if np.shape(shape) != (2,) or min(shape) < 5:
         raise InputError(f"shape must be (rows, columns), each at least 5, got {shape}")
-    recipe, grey = ROIS[roi], _grey(image)
-    if mask is not None and np.shape(mask) != grey.shape:
-        raise AcquisitionError(f"the mask is {np.shape(mask)} and the image {grey.shape}; make them equal")
-    grey, turns = _horizontal(grey, vertical, cropped)
+    raw = _grey(image)
+    if mask is not None and np.shape(mask) != raw.shape:
+        raise AcquisitionError(f"the mask is {np.shape(mask)} and the image {raw.shape}; make them equal")
+    recipe, (grey, turns) = ROIS[roi], _horizontal(raw, vertical, cropped)
     given = None if mask is None else np.rot90(as_binary(mask, "mask"), turns)
-    certainty = 1.0
-    if not cropped:
-        outline = recipe.outline(grey) if given is None else mask_outline(given)
-        if unrolled:
-            region, inside = unroll(grey, outline, shape)
-        else:
-            region, inside = align(grey, outline, recipe.margin, shape)
-        certainty = outline.certainty
-    elif shows_tissue(grey):
-        region = resize(grey, shape)
-        inside = np.ones(shape, bool) if given is None else resize(given, shape) > 0.5
+    brightest = float(raw.max())
+    if cropped:
+        view = WHOLE if given is not None else find_view(grey)[0]
+        certainty, quality = 1.0, _judge_cropped(grey[view], given, brightest)
+        region, inside = _resized(grey[view], given, shape)
     else:
-        raise AcquisitionError("the image shows only noise")
+        outline, quality = _judged_outline(grey, recipe, given, brightest)
+        region, inside = (
+            unroll(grey, outline, shape) if unrolled else align(grey, outline, recipe.margin, shape)
+        )
+        certainty = outline.certainty
     if recipe.even_light and not unrolled:
         region = even_contrast(even_light(region))
-    return Region(region, inside, certainty, unrolled)
+    return Region(region, inside, certainty, unrolled, quality)
+
+
+def capture_quality(
+    image: ArrayLike | str | Path, cropped: bool = False, vertical: bool | None = None
+) -> Quality:
+    """How good a capture is: its `value` from 0 to 1, and the `reason` for a poor one.
+
+    An image that `extract_roi` refuses has the value 0. The parameters are that function's.
+    """
+    try:
+        return extract_roi(image, roi="traced-plain", cropped=cropped, vertical=vertical).quality
+    except PoorCaptureError as error:
+        return Quality(0, error.reason)
 
 
 def marks_in_region(
@@ -157,8 +182,49 @@ def marks_in_region(
     grey, turns = _horizontal(image, vertical)
     cover = np.ascontiguousarray(np.rot90(marks, turns), np.float32)
     if cropped:
-        return resize(cover, PAPER_SHAPE) > 0.5
+        return resize(cover[find_view(grey)[0]], PAPER_SHAPE) > 0.5
     return align(cover, recipe.outline(grey), recipe.margin, PAPER_SHAPE)[0] > 0.5
+
+
+def _judged_outline(
+    grey: FloatArray, recipe: Recipe, given: BoolArray | None, brightest: float
+) -> tuple[Outline, Quality]:
+    try:
+        outline = recipe.outline(grey) if given is None else mask_outline(given)
+        return outline, judge(*align(grey, outline, ROIS["traced"].margin, PATCH), brightest, outline)
+    except PoorCaptureError as error:
+        if error.reason != NO_FINGER:
+            raise
+    raise _why_no_finger(grey, brightest)
+
+
+def _why_no_finger(grey: FloatArray, brightest: float) -> PoorCaptureError:
+    """With no finger's edges to go by, the whole view may say why."""
+    bounds, small = find_view(grey)
+    view = grey[bounds]
+    if entry_side(small) is not None:
+        return PoorCaptureError(PARTLY_INSERTED)
+    if not shows_tissue(view):
+        return PoorCaptureError(why_blank(view, brightest))
+    whole = _resized(view, None, PATCH)
+    if not texture_of(*whole).is_fleshy:
+        return PoorCaptureError(why_blank(view, brightest))
+    try:
+        is_region = not judge(*whole, brightest).reason and max(view.shape) > 1.25 * min(view.shape)
+    except PoorCaptureError as error:
+        return error
+    return PoorCaptureError(NO_FINGER, "; if the images are regions already, say cropped" * is_region)
+
+
+def _judge_cropped(grey: FloatArray, given: BoolArray | None, brightest: float) -> Quality:
+    quality = judge(*_resized(grey, given, PATCH), brightest)
+    if not shows_tissue(grey):
+        raise PoorCaptureError(why_blank(grey, brightest))
+    return quality
+
+
+def _resized(grey: FloatArray, given: BoolArray | None, shape: Shape) -> tuple[FloatArray, BoolArray]:
+    return resize(grey, shape), np.ones(shape, bool) if given is None else resize(given, shape) > 0.5
 
 
 def _grey(image: ArrayLike | str | Path) -> FloatArray:
@@ -168,7 +234,7 @@ def _grey(image: ArrayLike | str | Path) -> FloatArray:
 def _horizontal(grey: FloatArray, vertical: bool | None, cropped: bool = False) -> tuple[FloatArray, int]:
     """The image with its finger level and its brightest pixel at 1, and the quarter turns that took."""
     if grey[0, 0] == grey[len(grey) // 2, grey.shape[1] // 2] and np.ptp(grey) == 0:
-        raise AcquisitionError("the image is blank")
+        raise PoorCaptureError(NO_FINGER, ": the image is blank")
     brightest = grey.max()
     if brightest > 0 and brightest != 1:  # a file does not say how many of its bits the sensor filled
         grey = grey / brightest

@@ -7,19 +7,21 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray, Shape, median, share
-from fvlib.errors import AcquisitionError
 from fvlib.regions.bands import Band, is_backlit, levelled_band
 from fvlib.regions.edges import COLUMNS, GRID, NARROWEST, trace_edges
 from fvlib.regions.ends import extent, within_ends
 from fvlib.regions.evidence import evidence_of
 from fvlib.regions.outline import Outline, View, fit_line
-from fvlib.regions.tissue import shows_tissue
+from fvlib.regions.quality import NO_FINGER, PoorCaptureError
 from fvlib.regions.rims import out_to_rims
+from fvlib.regions.tissue import shows_tissue
 from fvlib.regions.view import find_view
 
 VEIN_DEPTH = 0.1  # in √grey: a deeper valley may be the gap beside a lamp or another finger
 LAMP_ROWS = 13  # of the grid: a bright strip that is narrower is no finger
 OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a finger that misses the middle
+USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
+SHORTEST = 0.15  # of the view
 RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
 CONVINCING = 0.66  # certainty at which no other outline is tried
 CHALLENGE = 1.1  # how many times as certain another must be
@@ -47,15 +49,19 @@ def traced_outline(image: FloatArray) -> Outline:
     for trace in filter(None, _traces(grey, filled, closed)):
         certainty = trace.certainty * evidence.tissue_share(trace.top, trace.bottom) ** 2
         if best is None or certainty > CHALLENGE * best.certainty:
-            top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
-            outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
+            top, bottom = (
+                out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
+            )
+            outline = _in_image(
+                replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape
+            )
             # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
             if shows_tissue(image, outline):
                 best = outline
                 if certainty >= CONVINCING:
                     break
     if best is None:
-        raise AcquisitionError("no finger found; if the images are regions already, say cropped")
+        raise PoorCaptureError(NO_FINGER)
     return best
 
 
@@ -83,10 +89,10 @@ def _trace(band: Band) -> Trace | None:
     """The band as far as it reaches, unless it is too faint, short or narrow for a finger."""
     top, bottom = band.lines()
     in_view = [edge.seen & (edge.depth > 2) for edge in (band.top, band.bottom)]
-    if share(in_view[0] | in_view[1]) < 0.3 or median(bottom - top) < NARROWEST:
+    if share(in_view[0] | in_view[1]) < SHORTEST or median(bottom - top) < NARROWEST:
         return None
     start, stop = extent(band, top, bottom)
-    if stop - start < 0.3 * GRID:
+    if stop - start < SHORTEST * GRID:
         return None
     if stop - start < GRID:  # what lies beyond a fingertip must not draw the edges away from it
         band = Band(band.grey, band.slope, *trace_edges(band.grey, band.top.frame, slice(start, stop)))
@@ -94,7 +100,7 @@ def _trace(band: Band) -> Trace | None:
     top, bottom = within_ends(band, top, bottom)
     widths = (bottom - top).clip(0) * ((start <= COLUMNS) & (stop > COLUMNS))
     shown = np.flatnonzero(widths)
-    if len(shown) < 0.3 * GRID or (width := median(widths[shown])) < NARROWEST:
+    if len(shown) < SHORTEST * GRID or (width := median(widths[shown])) < NARROWEST:
         return None
     narrow = widths[shown] < 0.8 * width
     tip = int(narrow[-1] and shown[-1] < GRID - 1) - int(narrow[0] and shown[0] > 0)
@@ -104,7 +110,7 @@ def _trace(band: Band) -> Trace | None:
     slope, _ = fit_line(body, (top + widths / 2)[body])
     taper, first = fit_line(body, widths[body])
     ragged = float(abs(widths[body] - first - taper * body).mean()) / width
-    certainty = band.support(shown) / (1 + (ragged / RAGGED) ** 2)
+    certainty = band.support(shown) * min(1, width / USUAL_WIDTH) / (1 + (ragged / RAGGED) ** 2)
     return Trace(top, top + widths, tip, slope, certainty, band.soft)
 
 
@@ -114,7 +120,8 @@ def _in_image(trace: Trace, view: View, shape: Shape) -> Outline:
     shown = np.flatnonzero(trace.bottom > trace.top)
     x = (np.arange(shape[1]) + 0.5 - columns.start) / along - 0.5  # on the grid
     top, bottom = (
-        rows.start + (np.interp(x, shown, edge[shown]) + 0.5) * down - 0.5 for edge in (trace.top, trace.bottom)
+        rows.start + (np.interp(x, shown, edge[shown]) + 0.5) * down - 0.5
+        for edge in (trace.top, trace.bottom)
     )
     bottom = np.where((x > shown[0] - 0.5) & (x < shown[-1] + 0.5), bottom, top)
     return Outline(top, bottom, np.arctan(trace.slope * down / along), trace.tip, trace.certainty, view=view)

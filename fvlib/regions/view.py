@@ -38,6 +38,17 @@ def find_view(image: FloatArray) -> tuple[View, FloatArray]:
     return view, grey
 
 
+def entry_side(grey: FloatArray) -> int | None:
+    """For a `small_copy` that is empty but for a stub at one side: 0 top, 1 bottom, 2 left or 3 right."""
+    smooth = cv2.blur(grey, (5, 5))
+    for number, side in enumerate(_sides(smooth)):
+        far, near = np.ptp(side[-int(0.4 * GRID) :]), np.ptp(side[0])
+        flanks = max(np.ptp(side[:, 0]), np.ptp(side[:, -1]))
+        if near > 0.1 and max(far, flanks) < 0.4 * near:
+            return number
+    return None
+
+
 def _sides(image: FloatArray) -> tuple[FloatArray, ...]:
     """The image with its top, bottom, left and right side first."""
     return image, image[::-1], image.T, image.T[::-1]

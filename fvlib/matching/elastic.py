@@ -1,28 +1,28 @@
-"""Elastic matching of ridge templates.
+"""Elastic matching of ridge templates: a coarse search for the pose, and then bending near the best few.
 
-The gallery template is cut into strips along the finger, and each strip into blocks. Every block is
-correlated with the probe at every shift, which is one matrix product. Then a block may move one step from its
-strip, and a strip one step from the strip before, each at a cost; dynamic programming finds the best of all
-these deformations. The values are whole numbers under 2²⁴, so float32 holds every sum exactly, and a
-distance does not depend on what else is in the stacks.
+Both stages sum whole numbers, so a distance does not depend on what else is in the stacks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, product
+from itertools import product
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from fvlib.arrays import FloatArray, IntArray, Shape, as_array, as_stacks
 from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
+from fvlib.matching.bending import BLOCKS, NEAR, STRIPS, gallery_blocks, probe_bands, strip_totals
 from fvlib.matching.correlation import check_shift
+from fvlib.matching.poses import CoarseProbe, coarse_templates
+from fvlib.matching.stretch import STRETCHES, Stretch, stretch_costs, stretched
 from fvlib.veins.ridges import LEVEL
 
 ELASTIC_SHIFT = (16, 42)  # pixels of the region; a step of the template is two
-BLOCKS, STRIPS = 2, 4
+POSES = 2  # of the coarse search's, that are refined
 GALLERY_AT_ONCE, PROBES_A_TILE = 256, 16
+SHORTLIST = 0.04, 2000  # a search refines this share of a gallery, and at least this many
 
 
 @dataclass(frozen=True)
@@ -37,104 +37,122 @@ SUPPLE = Stiffness()
 RIGID = Stiffness((99, 99), (99, 99))
 
 
+@dataclass(frozen=True)
+class Alignment:
+    """The probe at its best stretch, and where each gallery strip lies in it, in pixels of the region."""
+
+    stretch: Stretch
+    probe: IntArray
+    shifts: IntArray
+
+
 def elastic_distances(
-    gallery: ArrayLike, probes: ArrayLike, max_shift: Shape = ELASTIC_SHIFT, stiffness: Stiffness = SUPPLE
+    gallery: ArrayLike,
+    probes: ArrayLike,
+    max_shift: Shape = ELASTIC_SHIFT,
+    stiffness: Stiffness = SUPPLE,
+    stretches: Sequence[Stretch] = STRETCHES,
 ) -> FloatArray:
-    """One minus the best correlation of two templates, as one of them bends.
+    """One minus the best correlation of two templates, as one of them stretches and the other bends.
 
     Parameters
     ----------
     gallery, probes : from `elastic_templates` or `ridge_templates`. A lone template has no axis in the result
     max_shift : the largest shift in rows and in columns of the region, either way
+    stiffness, stretches : for taking steps of the method away
 
     Returns
     -------
     Distances of shape (gallery, probes): about 0 for one image, and 0.8 for strangers.
     """
     first, second, as_given = as_stacks(as_array(gallery, "gallery"), as_array(probes, "probes"), 3)
-    return _distances(first, second, max_shift, stiffness)[as_given]
-
-
-def _distances(gallery: IntArray, probes: IntArray, max_shift: Shape, stiffness: Stiffness) -> FloatArray:
-    steps = _checked_steps(gallery, probes, max_shift)
-    perfect = LEVEL**2 * int(np.prod(gallery.shape[1:]))
-    distances = np.empty((len(gallery), len(probes)))
+    steps, distances = _checked_steps(first, second, max_shift), np.empty((len(first), len(second)))
 
     def match(tile: tuple[slice, slice]) -> None:
-        blocks = _blocks(gallery[tile[0]])
-        for p in range(len(probes))[tile[1]]:
-            totals = _totals(_correlations(blocks, probes[p], steps), stiffness, perfect)
-            distances[tile[0], p] = 1 - totals[-1].max(axis=(0, 1)).astype(float) / perfect
+        enrolled = _Enrolled(first[tile[0]])
+        for p in range(len(second))[tile[1]]:
+            distances[tile[0], p] = _Probe(second[p], steps, stiffness, stretches).distances(enrolled)
 
-    rows = spans(len(gallery), GALLERY_AT_ONCE)
-    columns = spans(len(probes), PROBES_A_TILE, thread_count())
+    rows, columns = spans(len(first), GALLERY_AT_ONCE), spans(len(second), PROBES_A_TILE, thread_count())
     list(thread_map(match, list(product(rows, columns)), "matching"))
-    return distances
+    return distances[as_given]
 
 
-def strip_shifts(template: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> IntArray:
-    """Where each strip of one gallery template lies in the probe: (strips, 2), in pixels of the region."""
-    steps = _checked_steps(template[None], probe[None], max_shift)
-    perfect = LEVEL**2 * template.size
-    *earlier, last = _totals(_correlations(_blocks(template[None]), probe, steps), SUPPLE, perfect)
-    places = np.indices(last.shape[:2]).reshape(2, -1).T
+def shortlist(gallery: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> IntArray:
+    """The indices, in order, of the few templates of a large gallery that the coarse search puts nearest."""
+    wanted = max(int(SHORTLIST[0] * len(gallery)), SHORTLIST[1])
+    if len(gallery) <= wanted:
+        return np.arange(len(gallery))
+    coarse = _Probe(probe, _checked_steps(gallery, probe[None], max_shift)).coarse
+
+    def best(run: slice) -> FloatArray:
+        return coarse.scores(coarse_templates(gallery[run], gallery.shape[2])).max(axis=(1, 2, 3))
+
+    scores = np.concatenate(list(thread_map(best, spans(len(gallery), GALLERY_AT_ONCE))))
+    return np.sort(np.argpartition(-scores, wanted)[:wanted])
+
+
+def alignment(
+    template: IntArray,
+    probe: IntArray,
+    max_shift: Shape = ELASTIC_SHIFT,
+    stretches: Sequence[Stretch] = STRETCHES,
+) -> Alignment:
+    """The deformation behind the distance of one gallery template and one probe."""
+    prepared = _Probe(probe, _checked_steps(template[None], probe[None], max_shift), SUPPLE, stretches)
+    (poses,), (totals,), (scores,) = prepared.refined(_Enrolled(template[None]))
+    (stretch, *shift), (*earlier, last) = poses[scores.argmax()], totals[scores.argmax()]
+    places = np.indices(last.shape).reshape(2, -1).T
     path = [places[last.argmax()]]
     for total in reversed(earlier):
         moved = abs(places - path[0])
-        gain = total.ravel() - moved @ _costs(SUPPLE.strip, perfect / STRIPS)
+        gain = total.ravel() - moved @ prepared.costs[1]
         path.insert(0, places[np.where(moved.max(axis=1) <= 1, gain, -np.inf).argmax()])
-    return 2 * (np.array(path) - steps)
+    (copy,) = stretched(probe, [stretches[stretch]], (0, 0))
+    return Alignment(stretches[stretch], copy, 2 * (np.array(path) - NEAR + shift))
 
 
-def _blocks(gallery: IntArray) -> FloatArray:
-    """(strips, blocks, values in a block, gallery)."""
-    count, rows, _, _ = gallery.shape
-    split = gallery.reshape(count, BLOCKS, rows // BLOCKS, STRIPS, -1).transpose(3, 1, 2, 4, 0)
-    return np.ascontiguousarray(split, np.float32).reshape(STRIPS, BLOCKS, -1, count)
+class _Enrolled:
+    """Gallery templates, as each of the two searches takes them."""
+
+    def __init__(self, gallery: IntArray) -> None:
+        self.coarse, self.blocks = coarse_templates(gallery, gallery.shape[2]), gallery_blocks(gallery)
 
 
-def _correlations(blocks: FloatArray, probe: IntArray, steps: Shape) -> FloatArray:
-    """Each block with the probe at each shift: (strips, blocks, shifts across, shifts along, gallery)."""
-    rows, columns, channels = probe.shape
-    height, width, (max_dy, max_dx) = rows // BLOCKS, columns // STRIPS, steps
-    padded = np.pad(probe.astype(np.float32), ((max_dy,), (max_dx,), (0,)))
-    windows = sliding_window_view(padded, (height, width, channels))[:, :, 0]
-    volume = np.zeros((STRIPS, BLOCKS, 2 * max_dy + 1, 2 * max_dx + 1, blocks.shape[-1]), np.float32)
-    for strip, block in np.ndindex(STRIPS, BLOCKS):
-        top, left = block * height, strip * width
-        # The other shifts take the block off the probe altogether.
-        dy, dx = _touching(top, height, rows, max_dy), _touching(left, width, columns, max_dx)
-        seen = windows[top + dy.start : top + dy.stop, left + dx.start : left + dx.stop]
-        products = seen.reshape(-1, blocks.shape[2]) @ blocks[strip, block]
-        volume[strip, block, dy, dx] = products.reshape(*seen.shape[:2], -1)
-    return volume
+class _Probe:
+    """A probe, likewise."""
 
+    def __init__(
+        self,
+        probe: IntArray,
+        steps: Shape,
+        stiffness: Stiffness = SUPPLE,
+        stretches: Sequence[Stretch] = STRETCHES,
+    ) -> None:
+        self.steps, self.height, self.perfect = steps, len(probe) // BLOCKS, LEVEL**2 * probe.size
+        self.copies = stretched(probe, stretches, (steps[0] + NEAR, steps[1] + NEAR))
+        self.stretch_costs = stretch_costs(stretches)
+        self.coarse = CoarseProbe(self.copies, self.stretch_costs, (len(probe), probe.shape[1]), steps)
+        parts = np.array([[STRIPS * BLOCKS], [STRIPS]])
+        self.costs = np.rint(np.multiply([stiffness.block, stiffness.strip], self.perfect / parts)).astype(
+            int
+        )
 
-def _touching(start: int, length: int, size: int, reach: int) -> slice:
-    return slice(max(0, reach - start - length + 1), min(2 * reach + 1, reach - start + size))
+    def refined(self, gallery: _Enrolled) -> tuple[IntArray, IntArray, FloatArray]:
+        """For each gallery template and each of its best poses: the pose, `strip_totals`, and the score."""
+        poses = self.coarse.poses(gallery.coarse, POSES)
+        totals = np.empty((*poses.shape[:2], STRIPS, 2 * NEAR + 1, 2 * NEAR + 1), int)
+        for stretch in np.unique(poses[..., 0]):
+            which, rank = np.nonzero(poses[..., 0] == stretch)
+            bands, shifts = probe_bands(self.copies[stretch], self.height), poses[which, rank, 1:]
+            totals[which, rank] = strip_totals(
+                gallery.blocks, bands, which.copy(), shifts, self.steps, self.costs
+            )
+        scores = totals[:, :, -1].max(axis=(2, 3)) / self.perfect - self.stretch_costs[poses[..., 0]]
+        return poses, totals, scores
 
-
-def _totals(volume: FloatArray, stiffness: Stiffness, perfect: float) -> list[FloatArray]:
-    """For each strip and shift, the best score of the strips so far with this one there."""
-    block_costs, strip_costs = (
-        _costs(stiffness.block, perfect / STRIPS / BLOCKS),
-        _costs(stiffness.strip, perfect / STRIPS),
-    )
-    strips = (np.add.reduce([_relaxed(block, block_costs) for block in strip]) for strip in volume)
-    return list(accumulate(strips, lambda before, strip: _relaxed(before, strip_costs) + strip))
-
-
-def _costs(shares: tuple[float, float], perfect: float) -> FloatArray:
-    return np.rint(np.multiply(shares, perfect)).astype(np.float32)
-
-
-def _relaxed(scores: FloatArray, costs: FloatArray) -> FloatArray:
-    """At each shift, the best score within one step, less the cost of that step. It overwrites `scores`."""
-    for view, cost in zip((scores, scores.swapaxes(0, 1)), costs, strict=True):
-        stepped = view - cost
-        np.maximum(view[1:], stepped[:-1], out=view[1:])
-        np.maximum(view[:-1], stepped[1:], out=view[:-1])
-    return scores
+    def distances(self, gallery: _Enrolled) -> FloatArray:
+        return 1 - self.refined(gallery)[2].max(axis=1)
 
 
 def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Shape:
@@ -143,7 +161,7 @@ def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Sha
         and gallery.shape[1:] == probes.shape[1:]
         and gallery.dtype == probes.dtype == np.int8
     )
-    if not alike or gallery.shape[1] % BLOCKS or gallery.shape[2] % STRIPS:
+    if not alike or np.mod(gallery.shape[1:], (BLOCKS, STRIPS, 3)).any():
         raise InputError("gallery and probes must be from ridge_templates, of regions of 48 × 112")
     check_shift(max_shift, (2 * gallery.shape[1], 2 * gallery.shape[2]), sides=1)
     return max_shift[0] // 2, max_shift[1] // 2

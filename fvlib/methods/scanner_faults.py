@@ -1,4 +1,4 @@
-"""Faults of a scanner or a session, which no single image shows and which spoil every method's error rates."""
+"""Faults of a scanner or a session, which no single image shows and which spoil every method."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -73,8 +73,8 @@ def shared_dirt(data: Dataset) -> list[str]:
     if len(gains) < 3 or np.median(gains) < DIRTY:
         return []
     return [
-        "Different fingers' images share one pattern, such as dirt on the glass, which makes strangers alike. "
-        "Clean the scanner, or divide each image by one of the empty view."
+        "Different fingers' images share one pattern, such as dirt on the glass, which makes strangers "
+        "alike. Clean the scanner, or divide each image by one of the empty view."
     ]
 
 
@@ -98,10 +98,9 @@ def _details(image: FloatArray, cropped: bool) -> FloatArray:
 
 
 def _correlation(a: FloatArray, b: FloatArray) -> float:
+    """Of the signs, so that one bold vein cannot sway it."""
     both = (a != 0) & (b != 0)
-    return float(
-        np.sign(a * b).sum() / max(np.count_nonzero(both), SIDE)
-    )  # signs: one bold vein cannot sway it
+    return float(np.sign(a * b).sum() / max(np.count_nonzero(both), SIDE))
 
 
 def _some[Item](items: list[Item]) -> list[Item]:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy import ndimage
 
 from fvlib.arrays import FloatArray, IntArray, Shape
-from fvlib.matching.elastic import ELASTIC_SHIFT, strip_shifts
+from fvlib.matching.elastic import ELASTIC_SHIFT, alignment
 from fvlib.plots.pictures import in_two_colours, show, stretched
 from fvlib.plots.theme import new_figure
 from fvlib.regions.resize import resize
@@ -23,8 +23,8 @@ def veins_of(template: IntArray) -> FloatArray:
 
 def overlay(template: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> FloatArray:
     """The gallery's veins in orange and the probe's, moved strip by strip, in blue. Shared ones are white."""
-    gallery, other = veins_of(template), veins_of(probe)
-    shifts = strip_shifts(template, probe, max_shift)
+    found = alignment(template, probe, max_shift)
+    gallery, other, shifts = veins_of(template), veins_of(found.probe), found.shifts
     strips = []
     for place, shift in enumerate(shifts):
         moved = ndimage.shift(other, -shift, order=0)

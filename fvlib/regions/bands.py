@@ -26,7 +26,7 @@ class Band:
     bottom: Edge
 
     def support(self, columns: IntArray) -> float:
-        """The share of both edges that is sharp there. One that is out of frame is neither right nor wrong."""
+        """The share of both edges that is sharp there. An edge out of frame is neither right nor wrong."""
         total = np.zeros(GRID)
         for edge, grey in self.sides:
             sharpness = edge.sharpness * _is_step(edge, grey, 0.55) if self.dark else edge.sharpness

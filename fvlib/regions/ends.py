@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fvlib.arrays import BoolArray, FloatArray, IntArray, median
-from fvlib.regions.bands import Band
+from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
+from fvlib.regions.bands import MIDDLE_HALF, Band
 from fvlib.regions.edges import COLUMNS, GRID, best_path, edge_sharpness
 
 CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
@@ -18,11 +18,11 @@ ACROSS = np.linspace(0.05, 0.95, LINES, dtype=np.float32)[:, None]
 def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     """The run of columns that shows the finger: it differs from the background there, or has an edge."""
     # A finger that is partly inserted fills less than half of the columns.
-    sharpness = band.top.sharpness + band.bottom.sharpness
+    sharpness = np.minimum(band.top.sharpness, band.bottom.sharpness)
     edged = sharpness >= 0.3 * np.partition(sharpness, -GRID // 8)[-GRID // 8]
     upper, lower = median(top[edged]), median(bottom[edged])
     middle = int((upper + lower) / 2)
-    background = median(band.across(-4, edged))
+    background = median(band.across(-4, edged & MIDDLE_HALF if share(edged) > 0.5 else edged))
     core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
     contrast = median(core[edged])
     if abs(contrast) <= CLEAR_CONTRAST:
@@ -31,8 +31,8 @@ def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     if evidence.all():
         return 0, GRID
     for edge, outwards in ((band.top, upper - top), (band.bottom, bottom - lower)):
-        if edge.seen.any():
-            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edged])
+        if (edged & edge.seen).any():
+            sharp = edge.sharpness > 0.3 * median(edge.sharpness[edged & edge.seen])
             evidence |= sharp & edge.seen & (abs(outwards) < 0.15 * (lower - upper))
     gain = np.append(0, np.cumsum(2 * evidence - 1))
     stop = int((gain - np.minimum.accumulate(gain)).argmax())

@@ -41,6 +41,9 @@ class Quality:
     reason: str = ""
 
 
+UNJUDGED = Quality()
+
+
 class PoorCaptureError(AcquisitionError):
     def __init__(self, reason: str, hint: str = "") -> None:
         super().__init__(MESSAGES[reason] + hint)
@@ -89,15 +92,13 @@ def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outli
     dark = brightest * median(pixels) < DARK
     clarity = _mark(seen.veins / max(seen.noise, 1e-6), 0.85, 4.5)
     presence = max(_mark(seen.relief, 0.01, 0.02), _mark(seen.veins, 0.012, 0.02))
-    insertion, least_focus, busy = 1.0, 0.48, seen.sharpness > 0.7
+    insertion, edges, busy = 1.0, 0.7, seen.sharpness > 0.7
     if outline is None:
         presence *= seen.is_fleshy or not busy
     elif outline.given is None:  # whoever gives a mask vouches for the finger
         presence *= _mark(outline.certainty, 0.3 if seen.is_fleshy and not busy else 0.48, 0.65)
         insertion = _insertion(outline) if presence or outline.tip else 1
-        least_focus += 0.06 * _mark(outline.certainty, 0.65, 0.55)  # soft edges are a second sign of blur
-    # Noise can pass for fine detail, so the veins' own size is checked too.
-    focus = min(_mark(seen.sharpness, 0.21, 0.33), _mark(seen.veins / seen.coarse, least_focus, 0.66))
+        edges = outline.certainty
     # Of several marks of 0, the first is the likeliest cause of the others.
     marks = {
         TOO_BRIGHT: _mark(share(pixels > WHITE), 0.6, 0.05),
@@ -105,7 +106,7 @@ def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outli
         PARTLY_INSERTED: insertion,
         NO_FINGER: presence,
         FAINT: 1 if dark else clarity,
-        BLURRED: focus,
+        BLURRED: _focus(seen, edges),
     }
     reason = min(marks, key=marks.__getitem__)
     if marks[reason] == 0:
@@ -131,6 +132,13 @@ def _contrast(flat: FloatArray, where: BoolArray, sigma: int, noise: float) -> f
     """Of the details of one size, beyond what noise explains."""
     details = sigma**2 * cv2.Laplacian(cv2.GaussianBlur(flat, (0, 0), sigma), -1)[where]
     return max(float(details @ details) / len(details) - (WHITE_NOISE[sigma] * noise) ** 2, 1e-12) ** 0.5
+
+
+def _focus(seen: Texture, certainty: float) -> float:
+    """Noise can pass for fine detail, so the veins' own size counts too, and so do the finger's edges."""
+    least = 0.48 + 0.06 * _mark(certainty, 0.65, 0.55)
+    details = min(_mark(seen.sharpness, 0.21, 0.33), _mark(seen.veins / seen.coarse, least, 0.66))
+    return max(details, 0.3 * _mark(certainty, 0.8, 0.9))
 
 
 def _insertion(outline: Outline) -> float:

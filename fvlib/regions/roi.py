@@ -20,6 +20,7 @@ from fvlib.regions.quality import (
     NO_FINGER,
     PARTLY_INSERTED,
     PATCH,
+    UNJUDGED,
     PoorCaptureError,
     Quality,
     judge,
@@ -61,7 +62,7 @@ class Region:
     mask: BoolArray
     certainty: float = 1
     unrolled: bool = False
-    quality: Quality = Quality()
+    quality: Quality = UNJUDGED
 
 
 def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> tuple[FloatArray, BoolArray]:

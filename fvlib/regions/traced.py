@@ -23,8 +23,8 @@ OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a f
 USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
 SHORTEST = 0.15  # of the view
 RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
-CONVINCING = 0.66  # certainty at which no other outline is tried
-CHALLENGE = 1.1  # how many times as certain another must be
+CONVINCING = 0.66  # merit at which no other outline is tried
+CHALLENGE = 1.1  # how many times that merit another must have
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,30 @@ class Trace:
     bottom: FloatArray
     tip: int
     slope: float
+    width: float
     certainty: float
     soft: bool
 
 
 def traced_outline(image: FloatArray) -> Outline:
-    """The first outline that convinces, or else the most certain of them all."""
+    """The first outline that convinces, or else the best of them all."""
     view, grey = find_view(image)
     # Closing erases the veins, whose sides would pass for edges.
     closed = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((9, 1), np.uint8))
     filled = np.minimum(closed, grey + VEIN_DEPTH)
-    evidence, best = evidence_of(grey, filled), None
+    evidence, best, best_merit = evidence_of(grey, filled), None, -1.0
     for trace in filter(None, _traces(grey, filled, closed)):
         certainty = trace.certainty * evidence.tissue_share(trace.top, trace.bottom) ** 2
-        if best is None or certainty > CHALLENGE * best.certainty:
-            top, bottom = (
-                out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
-            )
-            outline = _in_image(
-                replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape
-            )
-            # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
-            if shows_tissue(image, outline):
-                best = outline
-                if certainty >= CONVINCING:
-                    break
+        merit = certainty * min(1, trace.width / USUAL_WIDTH) ** 2
+        if merit <= CHALLENGE * best_merit:
+            continue
+        top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
+        outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
+        # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
+        if shows_tissue(image, outline):
+            best, best_merit = outline, merit
+            if merit >= CONVINCING:
+                break
     if best is None:
         raise PoorCaptureError(NO_FINGER)
     return best
@@ -82,7 +81,9 @@ def _traces(grey: FloatArray, filled: FloatArray, closed: FloatArray) -> Iterato
                 # An edge cannot leave the frame where only we have cut it.
                 inner = top - rows.start if rows.start else rows.stop - 1 - bottom
                 if share(inner[bottom > top] < 0) < 0.4:
-                    yield replace(trace, top=top, bottom=bottom, slope=trace.slope * scale)
+                    yield replace(
+                        trace, top=top, bottom=bottom, slope=trace.slope * scale, width=trace.width * scale
+                    )
 
 
 def _trace(band: Band) -> Trace | None:
@@ -110,8 +111,8 @@ def _trace(band: Band) -> Trace | None:
     slope, _ = fit_line(body, (top + widths / 2)[body])
     taper, first = fit_line(body, widths[body])
     ragged = float(abs(widths[body] - first - taper * body).mean()) / width
-    certainty = band.support(shown) * min(1, width / USUAL_WIDTH) / (1 + (ragged / RAGGED) ** 2)
-    return Trace(top, top + widths, tip, slope, certainty, band.soft)
+    certainty = band.support(shown) / (1 + (ragged / RAGGED) ** 2)
+    return Trace(top, top + widths, tip, slope, width, certainty, band.soft)
 
 
 def _in_image(trace: Trace, view: View, shape: Shape) -> Outline:

@@ -26,7 +26,7 @@ def find_view(image: FloatArray) -> tuple[View, FloatArray]:
     """The view, and its `small_copy`."""
     bounds = np.array([[0, size] for size in image.shape])
     depths = np.array([_repeated_lines(side) for side in _sides(image)]).reshape(2, 2)
-    for layer in range(LAYERS + 1):
+    for _ in range(LAYERS + 1):
         bounds += depths * [1, -1]
         view = slice(*bounds[0].tolist()), slice(*bounds[1].tolist())
         grey = small_copy(image[view])

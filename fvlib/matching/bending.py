@@ -1,0 +1,91 @@
+"""The fine search: the best way to bend a gallery template on a probe, near one pose.
+
+The template is cut into strips along the finger, and each strip into blocks. A block may move one step from
+its strip, and a strip one step from the strip before, each at a cost. Dynamic programming finds the best of
+all these deformations. Every sum is a whole number.
+"""
+
+import numpy as np
+
+from fvlib.arrays import IntArray, Shape
+from fvlib.compute.kernels import kernel
+from fvlib.matching.products import LANES, SUMS as SIDE, sliding_sums
+
+BLOCKS, STRIPS = 2, 4
+NEAR = SIDE // 2  # steps from the pose, either way, that any part may lie
+OUT_OF_RANGE = -(2**40)
+
+
+def gallery_blocks(gallery: IntArray) -> IntArray:
+    """(gallery, strips, blocks, values), with a block's values column by column."""
+    count, rows, columns, channels = gallery.shape
+    split = gallery.reshape(count, BLOCKS, rows // BLOCKS, STRIPS, columns // STRIPS, channels)
+    return np.ascontiguousarray(split.transpose(0, 3, 1, 4, 2, 5), np.int16).reshape(
+        count, STRIPS, BLOCKS, -1
+    )
+
+
+@kernel()
+def probe_bands(padded: IntArray, height: int) -> IntArray:
+    """(first rows, columns, values): every band of a block's height, so that a block's values are one run."""
+    rows, columns, channels = padded.shape
+    bands = np.empty((rows - height + 1, columns, height * channels), np.int16)
+    for x in range(columns):
+        column = padded[:, x].copy().ravel()
+        for top in range(len(bands)):
+            for i in range(np.uint64(height * channels)):
+                bands[top, x, i] = column[np.uint64(top * channels) + i]
+    return bands
+
+
+@kernel()
+def strip_totals(
+    blocks: IntArray, bands: IntArray, which: IntArray, shifts: IntArray, steps: Shape, costs: IntArray
+) -> IntArray:
+    """(poses, strips, SIDE, SIDE): the best score of the strips so far, with the last at each shift nearby.
+
+    A pose lays one gallery template, of `which`, at one of `shifts`. The probe was padded by `steps` + NEAR.
+    `costs` are a block's, then a strip's.
+    """
+    totals = np.zeros((len(which), STRIPS, SIDE, SIDE), np.int64)
+    scores, spare = np.empty((SIDE, SIDE), np.int64), np.empty((SIDE, SIDE), np.int64)
+    column, runs = bands.shape[2], bands.reshape(len(bands), -1)
+    height = len(bands) - 1 - 2 * (steps[0] + NEAR)
+    for n in range(len(which)):
+        top, left = shifts[n, 0] + steps[0], shifts[n, 1] + steps[1]
+        first_row, last_row = max(0, NEAR - top), min(SIDE, 2 * steps[0] + NEAR + 1 - top)
+        first, last = max(0, NEAR - left), min(SIDE, 2 * steps[1] + NEAR + 1 - left)
+        for strip in range(STRIPS):
+            total = totals[n, strip]
+            if strip:
+                _add_best_steps(totals[n, strip - 1], costs[1], spare, total)
+            for block in range(BLOCKS):
+                piece = blocks[which[n], strip, block]
+                start = left * column + strip * len(piece)
+                scores[:] = OUT_OF_RANGE
+                for dy in range(first_row, last_row):
+                    run = runs[top + dy + block * height]
+                    sums = sliding_sums(piece, run, start, column)
+                    for dx in range(first, last):
+                        scores[dy, dx] = sums[dx]
+                        for i in range(len(piece) // LANES * LANES, len(piece)):
+                            scores[dy, dx] += piece[i] * run[start + dx * column + i]
+                _add_best_steps(scores, costs[0], spare, total)
+            for dy in range(SIDE):
+                for dx in range(SIDE):
+                    if not (first_row <= dy < last_row and first <= dx < last):
+                        total[dy, dx] = OUT_OF_RANGE
+    return totals
+
+
+@kernel(inline="always")
+def _add_best_steps(scores: IntArray, costs: IntArray, spare: IntArray, total: IntArray) -> None:
+    """Add, at each shift, the best score within one step, less the cost of that step."""
+    for y in range(SIDE):
+        for x in range(SIDE):
+            beside = max(scores[max(y - 1, 0), x], scores[min(y + 1, SIDE - 1), x])
+            spare[y, x] = max(scores[y, x], beside - costs[0])
+    for y in range(SIDE):
+        for x in range(SIDE):
+            beside = max(spare[y, max(x - 1, 0)], spare[y, min(x + 1, SIDE - 1)])
+            total[y, x] += max(spare[y, x], beside - costs[1])

@@ -1,0 +1,111 @@
+"""The coarse search: at which stretch and shift a probe lies best on each gallery template.
+
+A coarse template has every second row, and along the finger only its lowest frequencies. There a correlation
+is a product, so two matrix products try every pose. All values are whole numbers, small enough for float32 to
+sum exactly, so a pose depends on its two templates alone.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from fvlib.arrays import FloatArray, IntArray, Shape
+from fvlib.compute.kernels import kernel
+
+SHORTEST_WAVE = 5.5  # columns of a template
+UNIT = 64  # of the rounded sines
+NORM = 300  # of a coarse template, so that UNIT × NORM² < 2²⁴
+BESIDE = np.array([-1, 0, 1])
+
+
+class CoarseProbe:
+    """A probe's `stretched` copies, with their costs, at every second shift up to `steps` either way."""
+
+    def __init__(self, copies: IntArray, costs: FloatArray, shape: Shape, steps: Shape) -> None:
+        down, along = steps[0] // 2, steps[1] // 2
+        unused = (copies.shape[1] - shape[0]) // 2 - 2 * down
+        spectra = coarse_templates(copies[:, unused : copies.shape[1] - unused], shape[1])
+        waves, rows = len(spectra), shape[0] // 2
+        lines = spectra.reshape(waves, len(copies), 2, -1)
+        cos, sin = sliding_window_view(lines, 3 * rows, axis=3)[:, :, :, ::3].transpose(2, 0, 1, 3, 4)
+        # The two parts of a complex product with the gallery's cos and sin.
+        parts = np.empty((waves, 2, *cos.shape[1:3], 2, 3 * rows), np.float32)
+        parts[:, 0, :, :, 0], parts[:, 0, :, :, 1] = cos, sin
+        parts[:, 1, :, :, 0], parts[:, 1, :, :, 1] = sin, -cos
+        self.spectra = parts.reshape(waves, 2, -1, 6 * rows).swapaxes(2, 3)
+        self.inverse = _waves(shape[1], 2 * along + 1, 2)
+        self.costs = np.rint(costs * UNIT * NORM**2).astype(np.float32)[:, None, None]
+        self.reach = np.array([0, down, along])
+
+    def scores(self, gallery: FloatArray) -> FloatArray:
+        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), less the costs."""
+        products = gallery[:, None] @ self.spectra
+        scores = products.reshape(len(self.inverse), -1).T @ self.inverse
+        scores = scores.reshape(gallery.shape[1], len(self.costs), -1, self.inverse.shape[1])
+        scores -= self.costs
+        return scores
+
+    def poses(self, gallery: FloatArray, count: int) -> IntArray:
+        """The best few, as (gallery, count, 3): the stretch's index, and the shift in rows and columns."""
+        scores = self.scores(gallery)
+        each, found = np.arange(len(scores))[:, None, None], []
+        for _ in range(count):
+            best = np.unravel_index(scores.reshape(len(scores), -1).argmax(axis=1), scores.shape[1:])
+            found.append(np.stack(best, axis=1))
+            # The fine search reaches a pose's neighbours anyway.
+            stretch, dy, dx = (part[:, None, None] for part in best)
+            rows = (dy + BESIDE[:, None]).clip(0, scores.shape[2] - 1)
+            columns = (dx + BESIDE).clip(0, scores.shape[3] - 1)
+            scores[each, stretch, rows, columns] = -np.inf
+        return (np.stack(found, axis=1) - self.reach) * [1, 2, 2]
+
+
+def coarse_templates(templates: IntArray, columns: int) -> FloatArray:
+    """(frequencies, templates, cos and sin × rows × 3). `columns` is their number before any padding."""
+    waves = _waves(columns, templates.shape[2])
+    lines = _halved(np.ascontiguousarray(templates)).reshape(-1, templates.shape[2])
+    return _normalised((lines @ waves.T).reshape(len(templates), -1, len(waves) // 2, 2))
+
+
+@kernel()
+def _halved(templates: IntArray) -> FloatArray:
+    """Pairs of rows and all scales summed: (templates, rows / 2, 3, columns)."""
+    count, rows, columns, channels = templates.shape
+    runs, both = templates.reshape(count, rows, -1), np.empty(columns * channels, np.float32)
+    lines = np.zeros((count, rows // 2, 3, columns), np.float32)
+    for n in range(count):
+        for y in range(rows // 2):
+            for i in range(np.uint64(len(both))):
+                both[i] = np.int32(runs[n, 2 * y, i] + runs[n, 2 * y + 1, i])
+            for first in range(np.uint64(0), np.uint64(channels), np.uint64(3)):
+                for x in range(np.uint64(columns)):
+                    for c in range(np.uint64(3)):
+                        lines[n, y, c, x] += both[x * np.uint64(channels) + first + c]
+    return lines
+
+
+@kernel()
+def _normalised(spectra: FloatArray) -> FloatArray:
+    count, lines, waves, _ = spectra.shape
+    coarse = np.empty((waves, count, 2 * lines), np.float32)
+    for n in range(count):
+        energy = 1
+        for value in spectra[n].ravel():
+            energy += np.int64(value) ** 2
+        gain = np.float32(NORM / np.sqrt(energy))
+        for wave in range(waves):
+            for line in range(lines):
+                coarse[wave, n, line] = np.rint(spectra[n, line, wave, 0] * gain)
+                coarse[wave, n, lines + line] = np.rint(spectra[n, line, wave, 1] * gain)
+    return coarse
+
+
+@lru_cache(maxsize=64)
+def _waves(columns: int, count: int, spacing: int = 1) -> FloatArray:
+    """(frequencies × cos and sin, places about the middle). The period leaves room to shift."""
+    period = 1.5 * columns
+    frequencies = np.arange(0.5, max(1, period / SHORTEST_WAVE)) / period
+    angles = 2 * np.pi * np.outer(frequencies, spacing * (np.arange(count) - (count - 1) / 2))
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, count)
+    return np.rint(UNIT * waves).astype(np.float32)

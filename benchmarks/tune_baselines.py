@@ -24,6 +24,7 @@ GRIDS = {
     "gabor": {"wavelength": [6, 7, 8, 10], "opening": [3, 5, 7]},
     "mean-curvature": {"sigma": SIGMAS},
     "difference-curvature": {"sigma": SIGMAS},
+    "principal-curvature": {"sigma": [1, 1.4, 1.8, 2.25, 2.8, 3.5], "percentile": [35, 50]},
 }
 THICKENINGS = [0, 1, 1.5, 2, 3]
 SHIFTS = [(10, 30), (20, 60)]

@@ -93,8 +93,12 @@ def default_profile(synthetic: bool) -> str:
 def make_settings(profile: str, /, **changes: object) -> Settings:
     """A profile with some parameters changed. Values may be text, as typed; None changes nothing."""
     require_choice("profile", profile, PROFILES)
+    return with_changes(PROFILES[profile], **changes)
+
+
+def with_changes(settings: Settings, /, **changes: object) -> Settings:
     parsed = {name: _parse(name, value) for name, value in changes.items() if value is not None}
-    return replace(PROFILES[profile], **parsed)
+    return replace(settings, **parsed)
 
 
 def eq_17_settings(settings: Settings) -> Settings:

@@ -19,11 +19,11 @@ from fvlib.evaluation.measures import error_rates
 from fvlib.evaluation.protocols import protocol_scores
 from fvlib.evaluation.scores import Scores
 from fvlib.learning.model import Provenance
-from fvlib.methods.acquisition import extract_regions
+from fvlib.methods.acquisition import check_roi, extract_regions, regions_as
 from fvlib.methods.matchers import MATCHERS, Codes
 from fvlib.methods.method import Method
 from fvlib.regions.retina import retina_regions
-from fvlib.regions.roi import PAPER_SHAPE, ROIS
+from fvlib.regions.roi import PAPER_SHAPE
 from fvlib.regions.stack import Regions, failures
 from fvlib.settings import Settings
 
@@ -39,7 +39,7 @@ class Study:
     compute: Compute | None = None  # None follows `use_cache` and the environment
 
     def __post_init__(self) -> None:
-        require_choice("roi", self.settings.roi, ROIS)
+        check_roi(self.settings.roi)
         if self.settings.matcher:
             require_choice("matcher", self.settings.matcher, MATCHERS)
 
@@ -108,7 +108,10 @@ def regions_of(
 
 def regions_for(study: Study, method: Method, part: str = "all") -> Regions:
     """`regions`, of the size and kind that a method takes."""
-    return regions(study, part, method.shape, method.unrolled)
+    if not method.roi:
+        return regions(study, part, method.shape, method.unrolled)
+    compute, samples = study.compute or default_compute(), samples_of(study.data, part)
+    return extract_regions(compute, study.data, samples, method.shape, method.roi, method.unrolled)
 
 
 def fit(study: Study, method: Method) -> Any:
@@ -143,6 +146,7 @@ def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
     wanted = tuple(method.shape), method.unrolled
     if not isinstance(rois, Regions) or (rois.images.shape[1:], rois.unrolled) != wanted:
         raise InputError(f"{method.name} takes regions of its own; get them from fvlib.stages.regions_for")
+    rois = regions_as(method, rois) if method.roi else rois
     codes = method.encode(rois, model)
     patterned = method.usable(codes, rois.masks)
     reasons = (
@@ -151,8 +155,13 @@ def encode(method: Method, rois: Regions, model: Any = None) -> Templates:
     return Templates(rois.samples, codes, tuple(reasons), rois.compute)
 
 
-def score(method: Method, templates: Templates, protocol: str, session: str | None = None) -> Scores:
-    """The distances of a protocol, within one session if it is named. A failed image matches nothing."""
+def score(
+    method: Method, templates: Templates, protocol: str | IntArray, session: str | None = None
+) -> Scores:
+    """The distances of a protocol, within one session if it is named. A failed image matches nothing.
+
+    A protocol is a name, or rows of (gallery, probe) indices into the samples.
+    """
 
     def compare(gallery: IntArray, probes: IntArray) -> FloatArray:
         return distances(method, templates, templates, gallery, probes)

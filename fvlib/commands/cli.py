@@ -21,6 +21,7 @@ from fvlib.commands.options import (
     Curves,
     Device,
     Json,
+    Kinds,
     Matcher,
     MaxShift,
     Model,
@@ -30,6 +31,7 @@ from fvlib.commands.options import (
     Roi,
     Scheduler,
     Seed,
+    Table,
 )
 from fvlib.commands.printing import only_the_result_printed, show
 from fvlib.errors import InputError
@@ -80,17 +82,28 @@ def reproduce(
 
 @app.command()
 def evaluate(
-    dataset: Annotated[str, Argument(help=DATASET)],
+    datasets: Annotated[list[str], Argument(metavar="DATASET...", help=DATASET)],
     method: Annotated[list[str] | None, Option(help=f"{METHOD} Repeat for several.")] = None,
     protocol: Annotated[
         str | None,
-        Option(help="one-session, two-session, cross-pairs or all-pairs. Default: by the sessions."),
+        Option(
+            help="one-session, two-session, cross-pairs, all-pairs, fvc, open-set, or UTFVP's nom, full "
+            "or 1vsall. Default: by the sessions."
+        ),
     ] = None,
+    pairs: Annotated[
+        Path | None, Option(metavar="FILE", help="A CSV of gallery,probe paths, in place of a protocol.")
+    ] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="Cross-validate over subjects.")] = None,
+    train_on: Annotated[
+        str | None, Option(metavar="DATASET", help="Train there, and score all fingers here.")
+    ] = None,
+    tune: Annotated[bool, Option("--tune", help="Tune every method alike, on validation fingers.")] = False,
     max_shift: MaxShift = None,
     matcher: Matcher = None,
     paper: Paper = None,
     fingers: Annotated[
-        str | None, Option(help="all or test. Default: all, or test if a method learns.")
+        str | None, Option(help="all, validation or test. Default: all that no method has learned from.")
     ] = None,
     roi: Roi = None,
     cropped: Cropped = False,
@@ -98,29 +111,35 @@ def evaluate(
     profile: Profile = None,
     seed: Seed = None,
     model: Model = None,
+    save_model: Annotated[Path | None, Option(metavar="DIR", help="Keep what is trained here.")] = None,
     cache: Cache = None,
     scores: Annotated[Path | None, Option(metavar="FILE", help="Write every score here.")] = None,
     score_format: Annotated[
         str | None, Option(help="bob, four-column or pyeer. Default: bob for a .csv file, else four-column.")
     ] = None,
     plot: Curves = None,
+    curve: Kinds = None,
+    table: Table = None,
     device: Device = None,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Measure the error rates of methods on a database."""
-    from fvlib.commands.choice import choose
-    from fvlib.commands.evaluate import Files, evaluate
-    from fvlib.commands.placement import chosen_compute
+    """Measure the error rates of methods on databases."""
+    from fvlib.commands.choice import choose, profile_for
+    from fvlib.commands.evaluate import evaluation
+    from fvlib.commands.placement import chosen_compute, with_cache
+    from fvlib.commands.saving import Files
     from fvlib.commands.summaries import evaluation_summary
-    from fvlib.settings import default_profile
+    from fvlib.experiments.plan import Design
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "seed": seed}
     changes["pattern"] = pattern
-    profile = profile or default_profile(dataset == "synthetic")
+    design = Design(protocol, pairs, folds, train_on, fingers, tune)
+    files = Files(scores, score_format, plot, curve or (), table, save_model)
+    compute, profile = with_cache(chosen_compute(device, scheduler), cache), profile_for(profile, datasets)
     with only_the_result_printed():
-        choice = choose(method or [], paper, profile, model, changes, chosen_compute(device, scheduler))
-        results = evaluate(dataset, choice, protocol, fingers, Files(cache, scores, score_format, plot))
+        choice = choose(method or [], paper, profile, model, changes, compute, may_train=True)
+        results = evaluation(datasets, choice, design, files)
     show(results, evaluation_summary, as_json)
 
 
@@ -129,8 +148,12 @@ app.add_typer(recognition_cli.app)
 
 @app.command()
 def metrics(
-    scores: Annotated[Path, Argument(help="A score file or trial list, or PyEER's genuine scores.")],
-    impostor: Annotated[Path | None, Argument(help="PyEER's impostor scores.")] = None,
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="One labelled file a system, or PyEER's genuine and impostor files."
+        ),
+    ],
     distances: Annotated[bool, Option("--distances", help="Lower scores are the more alike.")] = False,
     columns: Annotated[
         str, Option(help="What each column is, such as label,_,_,score or gallery,probe,score.")
@@ -139,13 +162,45 @@ def metrics(
         bool, Option("--histogram", help="The impostor file counts the scores of 0, 1, 2 and so on.")
     ] = False,
     plot: Curves = None,
+    curve: Kinds = None,
+    table: Table = None,
     as_json: Json = False,
 ) -> None:
-    """Compute error rates from a score file."""
-    from fvlib.commands.metrics import metrics
-    from fvlib.commands.summaries import metrics_summary
+    """Compute error rates from score files, and compare their systems."""
+    from fvlib.commands.metrics import metrics_command
+    from fvlib.commands.summaries import metrics_summary, systems_summary
 
-    show(metrics(scores, impostor, distances, columns, histogram, plot), metrics_summary, as_json)
+    results = metrics_command(files, distances, columns, histogram, plot, curve or (), table)
+    if len(results) == 1:
+        show(results[0], metrics_summary, as_json)
+    else:
+        show(results, systems_summary, as_json)
+
+
+@app.command()
+def export(
+    dataset: Annotated[str, Argument(help=DATASET)],
+    out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
+    method: Annotated[str | None, Option(help="Whose regions, maps and codes. Default: wide-line.")] = None,
+    paper: Paper = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    pattern: Pattern = None,
+    profile: Profile = None,
+    model: Model = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Write regions, masks, vein maps and codes as image files, with a manifest."""
+    from fvlib.commands.export import export, summary
+    from fvlib.commands.placement import chosen_compute
+
+    settings, compute = {"roi": roi, "cropped": cropped, "pattern": pattern}, chosen_compute(device)
+    with only_the_result_printed():
+        result = export(
+            dataset, out, method, paper=paper, profile=profile, model=model, compute=compute, **settings
+        )
+    show(result, summary, as_json)
 
 
 @app.command()
@@ -166,7 +221,7 @@ def inspect(
 
 @app.command()
 def fetch(
-    name: Annotated[str, Argument(help="nupt or fvrt (fingers), or chase (retinas).")],
+    name: Annotated[str, Argument(help="nupt, fvrt or mmcbnu (fingers), or chase (retinas).")],
     source: Annotated[str | None, Option(metavar="URL", help="A mirror of the publisher's files.")] = None,
     as_json: Json = False,
 ) -> None:

@@ -1,148 +1,205 @@
-"""`fvlib evaluate`: the five stages, for each method in turn."""
+"""`fvlib evaluate`, and `fvlib.evaluate`: methods by datasets."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fvlib import stages
-from fvlib.commands.choice import Choice, command_study
-from fvlib.commands.outputs import check_output, check_plot, save_plot
-from fvlib.commands.placement import with_cache
+from fvlib.cache import default_compute
+from fvlib.commands.choice import Choice, Source, choose, command_study, methods_for, profile_for
+from fvlib.commands.results import Results
+from fvlib.commands.saving import Files, Saver
+from fvlib.compute.place import Compute
 from fvlib.compute.progress import tell
-from fvlib.data.dataset import Sample, files_of, fingers_of
+from fvlib.data.dataset import Dataset, files_of
 from fvlib.data.loading import dataset_path
-from fvlib.data.splits import samples_of, split_fingers
-from fvlib.errors import InputError, require_choice
-from fvlib.evaluation.intervals import Estimate, difference, estimate_eer, resampled_unit
-from fvlib.evaluation.measures import as_deployed, field_measures, in_percent
-from fvlib.evaluation.protocols import check_protocol, default_protocol, enrolment_note, part_obstacle
+from fvlib.errors import InputError
+from fvlib.evaluation.measures import standings
 from fvlib.evaluation.scores import Scores
-from fvlib.matching.subregion import Features
+from fvlib.experiments.plan import Design, Plan, plan_for
+from fvlib.experiments.shelf import Shelf
+from fvlib.experiments.trial import Trained, scored, trained
+from fvlib.experiments.tuning import check_grid
 from fvlib.methods.method import Method
-from fvlib.score_files.writing import holds_our_scores, score_format, score_paths, write_scores
-
-
-@dataclass(frozen=True)
-class Files:
-    cache: Path | None = None
-    scores: Path | None = None
-    score_format: str | None = None
-    plot: Path | None = None
+from fvlib.methods.table import Named
+from fvlib.stages import Study
 
 
 def evaluate(
-    dataset: str, choice: Choice, protocol: str | None, part: str | None, files: Files
+    datasets: Source | Sequence[Source],
+    methods: Named | list[Named] | None = None,
+    *,
+    protocol: str | None = None,
+    pairs: str | Path | Sequence[Sequence[str]] | None = None,
+    folds: int | None = None,
+    train_on: Source | None = None,
+    fingers: str | None = None,
+    tune: bool = False,
+    paper: int | None = None,
+    profile: str | None = None,
+    model: str | Path | None = None,
+    save_model: str | Path | None = None,
+    compute: Compute | None = None,
+    **settings: object,
+) -> Results:
+    """Score each method on each dataset. The keywords are the options of `fvlib evaluate`.
+
+    Parameters
+    ----------
+    datasets : one or a list, each a `Dataset` or what `load_dataset` takes
+    methods : one or a list, each what `get_method` takes. A tuple of methods is their fusion
+    pairs : a CSV file, or pairs of the samples' names
+    **settings : such as `seed`, `roi`, `cropped`, `matcher` or `max_shift`
+    """
+    sources = [datasets] if isinstance(datasets, str | Path | Dataset) else list(datasets)
+    names = methods if isinstance(methods, list) else [methods] if methods else []
+    design = Design(protocol, pairs, folds, train_on, fingers, tune)
+    folder, compute = None if model is None else Path(model), compute or default_compute()
+    choice = choose(names, paper, profile_for(profile, sources), folder, settings, compute, may_train=True)
+    files = Files(models=None if save_model is None else Path(save_model))
+    kept: dict[tuple[str, str], Scores] = {}
+    return Results(evaluation(sources, choice, design, files, kept.__setitem__), kept)
+
+
+def evaluation(
+    sources: Sequence[Source],
+    choice: Choice,
+    design: Design,
+    files: Files,
+    keep: Callable[[tuple[str, str], Scores], None] = lambda *_: None,
 ) -> list[dict[str, Any]]:
-    """One result for each method. Notes and failures go to standard error."""
-    study, methods = command_study(dataset, choice.settings, choice.compute), choice.methods
-    data, learns, trains = study.data, any(m.fit for m in methods), any(map(choice.trains, methods))
-    part = part or ("test" if learns else "all")
-    require_choice("--fingers", part, ("all", "test"))
-    if trains and part == "all":
-        raise InputError("a method that learns cannot be scored on its training fingers; use --fingers test")
-    samples = samples_of(data, part)
-    protocol = protocol or default_protocol(samples)
-    check_protocol(protocol, samples)
-    inputs = [dataset_path(dataset), *files_of(data.samples)]
-    check_plot(files.plot, inputs)
-    score_files = _score_files(files, methods, inputs, data.samples)
-    tell(*data.notes, enrolment_note(protocol, samples), *choice.notes)
-
-    # Methods that learn share their networks through the cache.
-    study = replace(study, compute=with_cache(choice.compute, files.cache, needed=learns))
-    kinds = {(method.shape, method.unrolled) for method in methods}
-    regions = {kind: stages.regions(study, part, *kind) for kind in kinds}
-    first = regions[methods[0].shape, methods[0].unrolled]
-    tell(*first.duplicate_notes)
-    for seen in filter(None, [choice.provenance, stages.provenance(study) if trains else None]):
-        stages.refuse_seen(first, seen)
-
-    results, estimates, curves = [], {}, {}
-    for method in methods:
-        model = choice.given_model(method) or stages.fit(study, method)
-        templates = stages.encode(method, regions[method.shape, method.unrolled], model)
-        tell(*(f"Failed for {method.name}: {name}: {why}" for name, why in templates.failures.items()))
-        scores = stages.score(method, templates, protocol)
-        estimates[method.name] = estimate_eer(scores)
-        results.append(
-            {"method": method.name, "database": data.name, "protocol": protocol, "fingers": part}
-            | field_measures(scores, estimates[method.name])
-            | {"resampled": resampled_unit(scores), "difference": _difference(estimates)}
-            | {"deployed": _deployed(study, method, model, protocol, part, scores)}
-            | _counts(method.name, templates)
-            | choice.describe(method)
-            | {"cropped": data.cropped}
+    """One result for each dataset and method. All that can be checked is, before any work starts."""
+    learns = design.tune or any(method.fit for method in choice.methods)
+    if learns and choice.compute.cache is None:  # methods that learn share their networks through it
+        choice = replace(choice, compute=replace(choice.compute, cache={}))
+    studies = _studies(sources, choice, design)
+    home = (
+        None
+        if design.train_on is None
+        else Shelf(command_study(design.train_on, choice.settings, choice.compute))
+    )
+    trains = design.tune or any(map(choice.trains, choice.methods))
+    for method in choice.methods if design.tune else ():
+        check_grid(method)
+    shelves = [Shelf(study, whole=bool(design.folds)) for study in studies]
+    methods = [methods_for(choice, (home or shelf).study.data) for shelf in shelves]
+    plans = [
+        plan_for(
+            shelf.study.data,
+            design,
+            trains,
+            home.study.data if home else None,
+            is_known=design.fingers is None and _has_seen(choice, these[0], shelf),
         )
-        if method.name in score_files:
-            write_scores(scores, *score_files[method.name])
-            tell(*(f"Wrote {path}" for path in score_paths(*score_files[method.name])))
-        if files.plot:
-            from fvlib.plots.scores import plot_scores, score_points  # matplotlib is slow to import
+        for shelf, these in zip(shelves, methods, strict=True)
+    ]
+    saver = Saver(files, choice, plans, design, _inputs(sources, design, [*shelves, *filter(None, [home])]))
+    tell(*choice.notes, "No method learns, so --train-on changes nothing." * bool(home and not trains))
 
-            curves[method.name] = score_points(scores)
-        del scores  # which may take gigabytes
-    if files.plot:
-        save_plot(plot_scores(curves, f"{data.name}, {part} fingers, {protocol}"), files.plot)
+    results: list[dict[str, Any]] = []
+    elsewhere: dict[str, Trained] = {}  # what has trained on another dataset serves for all
+    for plan, these in zip(plans, methods, strict=True):
+        shelf = shelves.pop(0)  # so that its regions are freed in turn
+        shelf = shelf if plan.data is shelf.study.data else Shelf(replace(shelf.study, data=plan.data))
+        tell(*plan.data.notes, *plan.notes)
+        _refuse_seen(choice, these[0], plan, shelf, home or shelf)
+        rows, estimates = [], []
+        for method in these:
+            given, place = choice.given_model(method), home or shelf
+            if method.name in elsewhere:
+                ready = [elsewhere[method.name]]
+            else:
+                ready = [trained(method, given, place, each, design.tune) for each in plan.rounds]
+                saver.model(method, ready[0].model, place, plan.rounds[0])
+            if home:
+                elsewhere[method.name] = ready[0]
+            outcome = scored(ready, shelf, plan)
+            shown = ready[0].method if len(ready) == 1 else method
+            rows.append(_row(shown, outcome.measures, choice, design, plan, place))
+            estimates.append(outcome.estimate)
+            saver.scores(plan.data.name, method.name, outcome.scores, rows[-1])
+            keep((plan.data.name, method.name), outcome.scores)
+            del outcome  # whose scores may take gigabytes
+        places = standings([method.name for method in these], estimates)
+        results += [row | place for row, place in zip(rows, places, strict=True)]
+        saver.plots(plan)
+    saver.table(results)
     return results
 
 
-def _score_files(
-    files: Files, methods: list[Method], inputs: list[Path], samples: Sequence[Sample]
-) -> dict[str, tuple[Path, str]]:
-    """Each method's file and format. With several methods, its name goes into the file's."""
-    if files.scores is None:
-        if files.score_format:
-            raise InputError("--score-format needs a file; add --scores FILE")
-        return {}
-    check_output(files.scores, inputs)
-    form, stem = score_format(files.scores, files.score_format), files.scores.stem
-    names = {m.name: re.sub(r"[^\w.-]+", "-", m.name) for m in methods}
-    paths = {
-        m: files.scores.with_stem(f"{stem}-{name}" if len(methods) > 1 else stem) for m, name in names.items()
-    }
-    for path in [each for named in paths.values() for each in score_paths(named, form)]:
-        check_output(path, inputs)
-        if path != files.scores and path.exists() and not holds_our_scores(path, samples):
-            raise InputError(f"{path} would be replaced, and holds something else; move it, or name another")
-    return {name: (path, form) for name, path in paths.items()}
-
-
-def _difference(estimates: dict[str, Estimate]) -> dict[str, Any] | None:
-    """The latest method's EER less the first one's."""
-    first, *others = estimates
-    if not others:
-        return None
-    gap = in_percent(difference(estimates[others[-1]], estimates[first]))
-    return {"from": first, "points": gap["value"], "low": gap["low"], "high": gap["high"]}
-
-
-def _deployed(
-    study: stages.Study, method: Method, model: Any, protocol: str, part: str, scores: Scores
-) -> dict[str, float] | None:
-    if any(part_obstacle(protocol, study.data, name) for name in ("validation", "test")):
-        return None
-    if part == "all":
-        split = split_fingers(study.data)
-        return as_deployed(scores.among(split["validation"]), scores.among(split["test"]))
-    templates = stages.encode(method, stages.regions_for(study, method, "validation"), model)
-    return as_deployed(stages.score(method, templates, protocol), scores)
-
-
-def _counts(method: str, templates: stages.Templates) -> dict[str, Any]:
-    counts = {
-        "finger_count": len(fingers_of(templates.samples)),
-        "images": len(templates.samples),
-        "failed": len(templates.failures),
-        "failure_to_acquire_percent": 100 * templates.failed_share,
-        "failures": templates.failures,
-    }
-    if not isinstance(templates.codes, Features):
-        return counts
-    keypoints = zip(templates.codes.keypoints.counts, templates.reasons, strict=True)
-    if bare := sum(not (count or failed) for count, failed in keypoints):
-        tell(
-            f"{method}: {bare} images have no keypoint. Their SIFT distance is √2, and codes match globally."
+def _studies(sources: Sequence[Source], choice: Choice, design: Design) -> list[Study]:
+    """Datasets of one name are told apart by how the user has named them."""
+    if not sources or (design.pairs is not None and len(sources) > 1):
+        raise InputError("a list of pairs is of one dataset; name one" if sources else "name a dataset")
+    places = [each if isinstance(each, Dataset) else dataset_path(each) for each in sources]
+    home = design.train_on
+    if home is not None and (home if isinstance(home, Dataset) else dataset_path(home)) in places:
+        raise InputError(
+            "--train-on names a dataset that is also to be scored; leave one out, or use --folds"
         )
-    return counts | {"without_keypoints": bare}
+    if len(set(places)) < len(places):
+        raise InputError("a dataset is named twice; leave one out")
+    studies = [command_study(source, choice.settings, choice.compute) for source in sources]
+    counts = Counter(study.data.name for study in studies)
+    for number, (study, source) in enumerate(zip(studies, sources, strict=True)):
+        if counts[study.data.name] > 1:
+            name = f"{source.name} {number + 1}" if isinstance(source, Dataset) else str(source)
+            studies[number] = replace(study, data=replace(study.data, name=name))
+    return studies
+
+
+def _inputs(sources: Sequence[Source], design: Design, shelves: Sequence[Shelf]) -> list[Path]:
+    named = [each for each in (*sources, design.train_on, design.pairs) if isinstance(each, str | Path)]
+    return [
+        *map(dataset_path, named),
+        *(file for each in shelves for file in files_of(each.study.data.samples)),
+    ]
+
+
+def _has_seen(choice: Choice, method: Method, shelf: Shelf) -> bool:
+    """Whether a given model was trained on this dataset: by its name, or by any of its pictures."""
+    data = shelf.study.data
+    if not choice.seen or any(each.dataset == data.name for each in choice.seen):
+        return bool(choice.seen)
+    pictures = set(shelf.regions(method, data.samples).digests)
+    return any(not pictures.isdisjoint(each.pictures) for each in choice.seen)
+
+
+def _refuse_seen(choice: Choice, method: Method, plan: Plan, shelf: Shelf, home: Shelf) -> None:
+    for each in plan.rounds:
+        regions = shelf.regions(method, each.test)
+        tell(*regions.duplicate_notes)
+        learned = [home.provenance(method, each.train, each.validation)] if each.train else []
+        for seen in (*choice.seen, *learned):
+            stages.refuse_seen(regions, seen)
+
+
+def _row(
+    method: Method, measures: dict[str, Any], choice: Choice, design: Design, plan: Plan, home: Shelf
+) -> dict[str, Any]:
+    data = plan.data
+    what = {
+        "method": method.name,
+        "database": data.name,
+        "protocol": plan.protocol_name,
+        "fingers": plan.part,
+    }
+    pipeline = method.pipeline(choice.settings.roi, data.cropped)
+    if design.tune and design.folds:
+        pipeline += ", before each fold's tuning"
+    how = {
+        "cropped": data.cropped,
+        "pipeline": pipeline,
+        "folds": design.folds,
+        "trained_on": " and ".join(dict.fromkeys(_teachers(method, choice, home))) or None,
+    }
+    return what | measures | choice.describe(method) | how
+
+
+def _teachers(method: Method, choice: Choice, home: Shelf) -> Iterator[str]:
+    if provenance := choice.provenances.get(method.name):
+        yield provenance.dataset
+    if choice.trains(method):
+        yield home.study.data.name

@@ -1,49 +1,103 @@
-"""`fvlib metrics`: error rates from anyone's score file."""
+"""`fvlib metrics`, and `fvlib.metrics`: error rates from anyone's score files."""
 
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fvlib.commands.outputs import check_plot, save_plot
+from fvlib.commands.curves import Curves, check_table_file, save_table
+from fvlib.commands.results import Results
 from fvlib.data.dataset import printable
 from fvlib.errors import InputError
 from fvlib.evaluation.identification import meets_every_finger
 from fvlib.evaluation.intervals import estimate_eer, resampled_unit
-from fvlib.evaluation.measures import field_measures
+from fvlib.evaluation.measures import field_measures, open_set_measures, standings
+from fvlib.evaluation.open_set import has_unknown_probes
 from fvlib.evaluation.rates import eer, without_failures
 from fvlib.evaluation.scores import Scores
-from fvlib.score_files.reading import read_apart, read_labelled
+from fvlib.score_files.reading import read_systems
 
 
 def metrics(
-    path: Path, impostor: Path | None, are_distances: bool, columns: str, histogram: bool, plot: Path | None
-) -> dict[str, Any]:
-    """With `impostor`, `path` holds the genuine scores."""
-    check_plot(plot, filter(None, [path, impostor]))
-    if impostor is None and histogram:
-        raise InputError("--histogram is the form of an impostor file; name the genuine file and then that")
-    if impostor is None:
-        scores, notes = read_labelled(path, are_distances, columns)
-    elif path.samefile(impostor):
-        raise InputError("the genuine and the impostor file are the same; name two files")
-    else:
-        scores, notes = read_apart(path, impostor, are_distances, columns, histogram)
-    estimate = estimate_eer(scores)
-    failed = sum(int(np.isinf(kind).sum()) for kind in (scores.genuine, scores.impostor))
-    if estimate.value > 0.5:
-        _check_polarity(scores, are_distances, two_files=impostor is not None)
-    ranked = meets_every_finger(scores)
-    if plot:
-        from fvlib.plots.scores import (
-            plot_scores,
-            score_points,  # matplotlib is slow to import
-        )
+    *files: str | Path, distances: bool = False, columns: str = "", histogram: bool = False
+) -> Results:
+    """The error rates of one system a labelled file, or of one system's genuine and impostor files.
 
-        points = {printable(path.stem): score_points(scores, ranked)}
-        save_plot(plot_scores(points, printable(path.name)), plot)
-    counts = {"resampled": resampled_unit(scores), "failed_scores": failed, "notes": notes}
-    return field_measures(scores, estimate, ranked) | counts | _failed_probes(scores)
+    The keywords are the options of `fvlib metrics`.
+    """
+    kept: dict[tuple[str, str], Scores] = {}
+    rows = _measured(
+        list(map(Path, files)),
+        distances,
+        columns,
+        histogram,
+        lambda name, scores, _: kept.update({("", name): scores}),
+    )
+    return Results(rows, kept)
+
+
+def metrics_command(
+    paths: Sequence[Path],
+    are_distances: bool,
+    columns: str,
+    histogram: bool,
+    plot: Path | None,
+    kinds: Sequence[str],
+    table: Path | None,
+) -> list[dict[str, Any]]:
+    curves = Curves(plot, kinds, paths)
+    check_table_file(table, paths)
+    rows = _measured(paths, are_distances, columns, histogram, curves.add)
+    if table:
+        save_table(table, rows)
+    curves.save(printable(paths[0].name) if len(rows) == 1 else f"{len(rows)} systems")
+    return rows
+
+
+def _measured(
+    paths: Sequence[Path],
+    are_distances: bool,
+    columns: str,
+    histogram: bool,
+    keep: Callable[[str, Scores, dict[str, Any]], None],
+) -> list[dict[str, Any]]:
+    if not paths or (histogram and len(paths) != 2):
+        raise InputError(
+            "--histogram is the form of an impostor file; name the genuine file and then that"
+            if paths
+            else "name a score file"
+        )
+    if any(first.samefile(second) for first, second in combinations(paths, 2)):
+        raise InputError("two of the files are the same; name each once")
+    rows: list[dict[str, Any]] = []
+    estimates = []
+    systems = read_systems(paths, are_distances, columns, histogram)
+    for name, (scores, notes, two_files) in zip(_names(paths), systems, strict=False):
+        estimates.append(estimate_eer(scores))
+        if estimates[-1].value > 0.5:
+            _check_polarity(
+                scores, are_distances, two_files, f"{name}: " * (len(paths) > 1 and not two_files)
+            )
+        ranked = meets_every_finger(scores)
+        failed = sum(int(np.isinf(kind).sum()) for kind in (scores.genuine, scores.impostor))
+        row = {"method": name} | field_measures(scores, estimates[-1], ranked) | _failed_probes(scores)
+        row |= {"resampled": resampled_unit(scores), "failed_scores": failed, "notes": notes}
+        if ranked and has_unknown_probes(scores):
+            row |= open_set_measures(scores)
+        if rows and any(row[kind] != rows[0][kind] for kind in ("genuine", "impostor")):
+            notes.append(f"{name} and {rows[0]['method']} have unlike counts of scores, and so other trials.")
+        rows.append(row)
+        keep(name, scores, row)
+    places = standings([row["method"] for row in rows], estimates)
+    return [row | place for row, place in zip(rows, places, strict=True)]
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """As much of each path as tells them apart."""
+    stems = [path.stem for path in paths]
+    return list(map(printable, stems if len(set(stems)) == len(paths) else map(Path.as_posix, paths)))
 
 
 def _failed_probes(scores: Scores) -> dict[str, float]:
@@ -57,12 +111,12 @@ def _failed_probes(scores: Scores) -> dict[str, float]:
     return {"failed": failed, "failure_to_acquire_percent": 100 * failed / int(seen.sum())}
 
 
-def _check_polarity(scores: Scores, are_distances: bool, two_files: bool) -> None:
+def _check_polarity(scores: Scores, are_distances: bool, two_files: bool, whose: str) -> None:
     """Failures alone can raise the EER above a half, so they are left out here."""
     genuine, impostor = without_failures(scores.genuine, scores.impostor)
     if len(genuine) and len(impostor) and (rate := eer(genuine, impostor)) > 0.5 + 1e-9:
         remedy = "leave --distances out" if are_distances else "add --distances if lower means more alike"
         order = ", or name the genuine file first" * two_files + ", or see --columns"
         raise InputError(
-            f"the EER would be {rate:.1%}, so the polarity of the scores is reversed; {remedy}{order}"
+            f"{whose}the EER would be {rate:.1%}, so the polarity of the scores is reversed; {remedy}{order}"
         )

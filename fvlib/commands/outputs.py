@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fvlib.compute.progress import tell
 from fvlib.errors import InputError
@@ -13,6 +13,9 @@ from fvlib.files.storage import atomic
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MARK = "drawn by fvlib"
+SIGNATURES = {"png": {"metadata": {"Software": MARK}}, "pdf": {"metadata": {"Creator": MARK}}}
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -31,16 +34,26 @@ def check_plot(path: Path | None, inputs: Iterable[Path], private: bool = False)
             raise InputError(f"cannot write {path.name}; name a .png, .pdf or .jpg file")
         check_output(path, inputs)
         if private:
-            target = path.resolve()
-            refuse_tracked(target.parent, target.name)
-            if hide_from_git(target):
-                tell(f"{path} will show fingers, so it is now in this clone's .git/info/exclude.")
+            keep_private(path, "will show fingers")
+
+
+def keep_private(path: Path, why: str) -> None:
+    target = path.resolve()
+    refuse_tracked(target.parent, target.name)
+    if hide_from_git(target):
+        tell(f"{path} {why}, so it is now in this clone's .git/info/exclude.")
+
+
+def is_our_plot(path: Path) -> bool:
+    return MARK.encode() in path.read_bytes()
 
 
 def save_plot(figure: Figure, path: Path, dpi: int = 130) -> None:
     from fvlib.plots.theme import spell_out  # matplotlib is slow to import
 
-    spell_out(figure).savefig(picture := io.BytesIO(), dpi=dpi, format=path.suffix[1:].lower())
+    form = path.suffix[1:].lower()
+    signed: dict[str, Any] = SIGNATURES.get(form, {"pil_kwargs": {"comment": MARK}})
+    spell_out(figure).savefig(picture := io.BytesIO(), dpi=dpi, format=form, **signed)
     with atomic(path.resolve()) as partial:  # which git does not ignore, so it must be brief
         partial.write_bytes(picture.getvalue())
     tell(f"Wrote {path}")

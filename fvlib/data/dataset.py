@@ -102,6 +102,11 @@ def fingers_of(samples: Sequence[Sample]) -> list[str]:
     return list(dict.fromkeys(sample.finger for sample in samples))
 
 
+def owners_of(samples: Sequence[Sample]) -> list[str]:
+    """Each sample's subject, or its finger where that is unknown."""
+    return [sample.subject or sample.finger for sample in samples]
+
+
 def files_of(samples: Sequence[Sample]) -> list[Path]:
     named = (file for sample in samples for file in (sample.source, sample.mask, *sample.markings))
     return [file for file in named if isinstance(file, Path)]

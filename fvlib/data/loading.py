@@ -25,10 +25,10 @@ def load_dataset(source: str | Path, cropped: bool = False, pattern: str = "") -
     """
     path = dataset_path(source)
     if _is_fetched(source):
-        files = OPEN_SETS[str(source)].checksums()
-        if missing := sum(not (path / name).is_file() for name in files):
+        folder, files = OPEN_SETS[str(source)].folder, OPEN_SETS[str(source)].files()
+        if missing := sum(not (folder / name).is_file() for name in files):
             raise InputError(
-                f"{missing} of {source}'s {len(files)} files are not in {path}; run fvlib fetch {source}"
+                f"{missing} of {source}'s {len(files)} files are not in {folder}; run fvlib fetch {source}"
             )
     if source != "synthetic" and (path.is_dir() or is_archive(path)):
         data = load_tree(path, pattern)
@@ -66,7 +66,7 @@ def with_pages_named(data: Dataset) -> Dataset:
 def dataset_path(source: str | Path) -> Path:
     """Absolute, with `~` expanded. A link keeps its own name."""
     if _is_fetched(source):
-        return OPEN_SETS[str(source)].folder
+        return OPEN_SETS[str(source)].folder / OPEN_SETS[str(source)].archive
     return Path(os.path.abspath(os.path.expanduser(source)))
 
 

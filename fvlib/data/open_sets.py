@@ -17,14 +17,26 @@ class OpenSet:
     terms: str
     citation: str
     first_use: str = "fvlib evaluate"
+    # A set on Hugging Face is one archive, which is read in place. No checksum of it is known.
+    archive: str = ""
+    holds: tuple[int, int] = (0, 0)  # fingers, and images of each, by which it is checked instead
+
+    @property
+    def host(self) -> str:
+        return "Hugging Face" if self.archive else "GitHub"
 
     @property
     def url(self) -> str:
+        if self.archive:
+            return f"https://huggingface.co/datasets/{self.repository}/resolve/{self.commit}"
         return f"https://raw.githubusercontent.com/{self.repository}/{self.commit}"
 
     @property
     def folder(self) -> Path:
         return data_home() / self.name
+
+    def files(self) -> list[str]:
+        return [self.archive] if self.archive else list(self.checksums())
 
     def checksums(self) -> dict[str, str]:
         """The SHA-256 of each file, by its path in the repository."""
@@ -46,6 +58,15 @@ OPEN_SETS = {
         "b7680a864694c52bedd7e68bd35f77b55e5ec9ec",
         "For study and research only.",
         "The GitHub repository bmxbmx3/finger_vein_recognition",
+    ),
+    "mmcbnu": OpenSet(
+        "mmcbnu",
+        "luyu0311/MMCBNU_6000",
+        "main",
+        "Academic Free License 3.0, by the dataset's card.",
+        "Lu, Xie, Yoon, Wang and Park, CISP 2013",
+        archive="MMCBNU_6000.zip",
+        holds=(600, 10),
     ),
     "chase": OpenSet(
         "chase",

@@ -1,15 +1,20 @@
 """Training, validation and test fingers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import compress, zip_longest
+from operator import not_
 
-from fvlib.data.dataset import Dataset, Sample, in_order, visits
+from fvlib.compute.threads import spans
+from fvlib.data.dataset import Dataset, Sample, fingers_of, in_order, owners_of, visits
 from fvlib.errors import InputError, require_choice
 
 PAPER_FINGERS = {"train": 55, "validation": 50, "test": 105}
 PARTS = tuple(PAPER_FINGERS)
+VALIDATING = 0.25  # of the subjects, where none is kept for a test
+
+Samples = tuple[Sample, ...]
 
 
 def split_fingers(data: Dataset) -> dict[str, list[str]]:
@@ -59,6 +64,34 @@ def samples_of(data: Dataset, part: str) -> tuple[Sample, ...]:
             "add fingers (8 fill every split), or assign them in a manifest's split column"
         )
     return tuple(sample for sample in data.samples if sample.finger in fingers)
+
+
+def with_split(data: Dataset, part_of: Mapping[str, str]) -> Dataset:
+    """Each finger in the part that is given for it, and the others in `test`."""
+    return replace(data, samples=tuple(replace(s, split=part_of.get(s.finger, "test")) for s in data.samples))
+
+
+def to_learn_from(samples: Sequence[Sample]) -> tuple[Samples, Samples]:
+    """Training and validation samples. The last quarter of the subjects validate, with 2 fingers or more."""
+    owners = list(dict.fromkeys(owners_of(samples)))
+    validation, train = _parted(samples, owners[-max(1, round(VALIDATING * len(owners))) :])
+    if len(fingers_of(validation)) < 2:
+        validation, train = _parted(samples, owners[-2:])
+    return train, validation
+
+
+def folds_of(samples: Sequence[Sample], count: int) -> Iterator[tuple[Samples, Samples]]:
+    """Each fold's samples and all the others'. A fold is a run of whole subjects."""
+    owners = list(dict.fromkeys(owners_of(samples)))
+    if count > len(owners):
+        raise InputError(f"{len(owners)} subjects cannot fill {count} folds; give fewer folds")
+    return (_parted(samples, owners[run]) for run in spans(len(owners), len(owners), count))
+
+
+def _parted(samples: Sequence[Sample], owners: Sequence[str]) -> tuple[Samples, Samples]:
+    wanted = set(owners)
+    inside = [owner in wanted for owner in owners_of(samples)]
+    return tuple(compress(samples, inside)), tuple(compress(samples, map(not_, inside)))
 
 
 def spread_over_sessions(samples: Sequence[Sample], most: int) -> tuple[Sample, ...]:

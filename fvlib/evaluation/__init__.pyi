@@ -7,6 +7,7 @@ from .intervals import (
     mean_estimate as mean_estimate,
 )
 from .measures import as_deployed as as_deployed, field_measures as field_measures
+from .open_set import dir_curve as dir_curve, estimate_dir as estimate_dir
 from .protocols import (
     PROTOCOLS as PROTOCOLS,
     default_protocol as default_protocol,

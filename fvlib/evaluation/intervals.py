@@ -18,7 +18,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.kernels import kernel
-from fvlib.data.dataset import Sample
+from fvlib.data.dataset import Sample, owners_of
 from fvlib.evaluation.rates import LARGEST, eer
 from fvlib.evaluation.scores import Scores
 
@@ -96,6 +96,18 @@ def estimate_mean(values: FloatArray, samples: Sequence[Sample]) -> Estimate:
     weights = np.stack([_weights(name, REPLICATES) for name in names]).astype(np.float64)
     replicates = np.bincount(subject, values) @ weights / (np.bincount(subject) @ weights)
     return _with_interval(float(np.mean(values)), replicates, len(names), len(samples), step=0)
+
+
+def subject_weights(samples: Sequence[Sample]) -> FloatArray:
+    """Each sample's weight in each replicate, which is its subject's."""
+    names, subject = _subjects(samples)
+    return np.stack([_weights(name, REPLICATES) for name in names])[subject]
+
+
+def estimate_share(value: float, replicates: FloatArray, probes: Sequence[Sample]) -> Estimate:
+    """The share of these probes that are errors, from its replicates under `subject_weights`."""
+    subjects = len(set(owners_of(probes)))
+    return _with_interval(float(value), replicates, subjects, len(probes), step=1 / len(probes))
 
 
 def mean_estimate(estimates: Sequence[Estimate]) -> Estimate:
@@ -190,8 +202,7 @@ def _binomial_limits(rate: float, variance: float, subjects: int, probes: int) -
 
 def _subjects(samples: Sequence[Sample]) -> tuple[list[str], IntArray]:
     """The subjects' names, or the fingers' where those are unknown, and each sample's place among them."""
-    owners = [sample.subject or sample.finger for sample in samples]
-    names, places = np.unique(owners, return_inverse=True)
+    names, places = np.unique(owners_of(samples), return_inverse=True)
     return names.tolist(), places
 
 

@@ -1,12 +1,13 @@
 """The measures that the field reports, from one set of scores. Rates are in percent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from fvlib.evaluation.identification import cmc
-from fvlib.evaluation.intervals import Estimate, Interval, estimate_eer
+from fvlib.evaluation.intervals import TAIL, Estimate, Interval, difference, estimate_eer
+from fvlib.evaluation.open_set import FPIR_PERCENTS, estimate_dir
 from fvlib.evaluation.rates import (
     d_prime,
     eer_threshold,
@@ -55,6 +56,36 @@ def field_measures(scores: Scores, estimate: Estimate | None = None, ranked: boo
         },
         "rank_1_percent": rank_1,
     }
+
+
+def open_set_measures(scores: Scores) -> dict[str, Any]:
+    """The DIR at each of `FPIR_PERCENTS`, with its interval."""
+    found = {f"{fpir:g}": estimate_dir(scores, fpir / 100) for fpir in FPIR_PERCENTS}
+    return {"dir_percent_at_fpir_percent": {key: rate and in_percent(rate) for key, rate in found.items()}}
+
+
+def standings(names: Sequence[str], estimates: Sequence[Estimate]) -> list[dict[str, Any]]:
+    """Each EER beside the first and beside the lowest, paired.
+
+    The lowest owes part of its lead to chance, so a Bonferroni correction widens those intervals.
+    """
+
+    def gap(estimate: Estimate, other: int, tail: float) -> dict[str, Any]:
+        found = in_percent(difference(estimate, estimates[other], tail))
+        return {"from": names[other], "points": found["value"], "low": found["low"], "high": found["high"]}
+
+    best, found = int(np.argmin([estimate.value for estimate in estimates])), []
+    for number, estimate in enumerate(estimates):
+        is_best = estimate.value - estimates[best].value < 1e-12
+        behind = None if is_best else gap(estimate, best, TAIL / (len(estimates) - 1))
+        found.append(
+            {
+                "difference": gap(estimate, 0, TAIL) if number else None,
+                "best": is_best,
+                "behind_best": behind and behind | {"significant": behind["low"] > 0},
+            }
+        )
+    return found
 
 
 def listed_measures(found: Mapping[str, Any]) -> dict[str, float | None]:

@@ -1,23 +1,23 @@
 """Which images are compared with which."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.progress import progress
 from fvlib.compute.threads import spans
-from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, sessions_of, visits
+from fvlib.data.dataset import Dataset, Sample, finger_numbers, fingers_of, owners_of, sessions_of, visits
 from fvlib.data.splits import samples_of
 from fvlib.errors import InputError, require_choice
+from fvlib.evaluation.pair_lists import LISTED, OPEN_SET, Compare, are_genuine, listed_scores
 from fvlib.evaluation.scores import Scores
 
 PROTOCOLS = ("one-session", "two-session", "cross-pairs", "all-pairs")
 ACROSS_SESSIONS = ("two-session", "cross-pairs")
 STRIP = 128  # gallery images at a time; within one set of images, half of a strip's first block is wasted
 
-Compare = Callable[[IntArray, IntArray], FloatArray]
 Block = tuple[IntArray, IntArray, FloatArray]  # gallery, probes and their distances
 
 
@@ -27,13 +27,18 @@ def default_protocol(samples: Sequence[Sample]) -> str:
 
 
 def protocol_scores(
-    protocol: str, samples: Sequence[Sample], compare: Compare, only_session: str | None = None
+    protocol: str | IntArray, samples: Sequence[Sample], compare: Compare, only_session: str | None = None
 ) -> Scores:
     """Run a protocol. `compare(gallery, probes)` takes indices into `samples` and gives their distances.
 
-    The two protocols across sessions enrol the first session, and probe with all later ones.
+    The two protocols across sessions enrol the first session, and probe with all later ones. Those of
+    `PROTOCOLS` can be too large to list, and are scored in strips. Any other is a list of pairs.
     """
-    require_choice("protocol", protocol, PROTOCOLS)
+    if not isinstance(protocol, str) or protocol in LISTED:
+        if only_session is not None:
+            raise InputError("a list of pairs cannot be held to one session; leave the session out")
+        return listed_scores(_pairs(protocol, samples), samples, compare)
+    require_choice("protocol", protocol, [*PROTOCOLS, *LISTED])
     finger, sessions = finger_numbers(samples), sessions_of(samples)
     if only_session is not None:
         require_choice("session", only_session, sessions)
@@ -52,6 +57,10 @@ def protocol_scores(
     enrolled = len(np.unique(finger[gallery])) if nearest else len(gallery)
     count = enrolled * len(probes)
     return _collect(_across(gallery, probes, finger, compare, nearest), count, samples, unordered=False)
+
+
+def _pairs(protocol: str | IntArray, samples: Sequence[Sample]) -> IntArray:
+    return LISTED[protocol](samples) if isinstance(protocol, str) else protocol
 
 
 def strictest_protocol(samples: Sequence[Sample]) -> str:
@@ -91,8 +100,25 @@ def _not_enrolled(samples: Sequence[Sample]) -> list[str]:
     return [finger for finger in fingers_of(samples) if finger not in enrolled]
 
 
-def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
+def check_protocol(protocol: str | IntArray, samples: Sequence[Sample]) -> None:
     """Raise, before any image is read, if the protocol has nothing to compare."""
+    if isinstance(protocol, str) and protocol not in LISTED:
+        scores = dry_run(protocol, _examples(protocol, samples))
+        genuine, impostor = len(scores.genuine) > 0, len(scores.impostor) > 0
+    else:
+        same = are_genuine(_pairs(protocol, samples), samples)
+        genuine, impostor = bool(same.any()), not same.all()
+    where = f"under the {protocol} protocol" if isinstance(protocol, str) else "in the list"
+    if not genuine:
+        raise InputError(f"no genuine pairs {where}; add images of the same fingers")
+    if not impostor:
+        raise InputError(f"no impostor pairs {where}; add another finger")
+    if isinstance(protocol, str) and protocol == OPEN_SET and len(set(owners_of(samples))) < 2:
+        raise InputError(f"no subject that is not enrolled {where}; add another subject")
+
+
+def _examples(protocol: str, samples: Sequence[Sample]) -> list[Sample]:
+    """A few samples that have pairs of both kinds if all of them do."""
     first, *later = sessions_of(samples)
     # The sessions are then dates, most likely, which differ from one person to the next.
     if protocol in ACROSS_SESSIONS and len(later) > 1 and (absent := _not_enrolled(samples)):
@@ -109,11 +135,7 @@ def check_protocol(protocol: str, samples: Sequence[Sample]) -> None:
     for fingers in alike.values():
         for few_images in fingers[:2]:
             examples += few_images
-    scores = dry_run(protocol, examples)
-    if not len(scores.genuine):
-        raise InputError(f"no genuine pairs under the {protocol} protocol; add images of the same fingers")
-    if not len(scores.impostor):
-        raise InputError(f"no impostor pairs under the {protocol} protocol; add another finger")
+    return examples
 
 
 def dry_run(protocol: str, samples: Sequence[Sample]) -> Scores:

@@ -78,6 +78,19 @@ def mean_over_templates(scores: Scores) -> Scores:
     return scores_of_pairs(means, pairs[first], first < len(scores.genuine), scores.samples, unordered=False)
 
 
+def side_by_side(parts: Sequence[Scores]) -> Scores:
+    """The scores of experiments on different samples, such as folds, as one set."""
+    if len(parts) == 1:
+        return parts[0]
+    samples = tuple(sample for part in parts for sample in part.samples)
+    starts = np.cumsum([0, *(len(part.samples) for part in parts[:-1])], dtype=np.uint32)
+    moved = [
+        Scores(p.genuine, p.impostor, p.genuine_pairs + start, p.impostor_pairs + start, samples, p.unordered)
+        for p, start in zip(parts, starts, strict=True)
+    ]
+    return pooled(moved)
+
+
 def pooled(parts: Sequence[Scores]) -> Scores:
     """The scores of several experiments on the same samples."""
     return Scores(

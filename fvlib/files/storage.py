@@ -1,6 +1,7 @@
 """Files that are whole or absent: atomic writes, and arrays stored without pickle."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,11 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def safe_name(text: str) -> str:
+    """Any text as part of a file's name."""
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,11 +1,15 @@
-"""Fusing three distances into one (Qin et al. 2013, §4). Distances come as (..., 3), in `FUSED` order."""
+"""Fusing several distances into one (Qin et al. 2013, §4).
 
-from dataclasses import dataclass
+Distances come with one last axis for the methods. The paper's three are in `FUSED` order.
+"""
+
+from dataclasses import asdict, dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fvlib.arrays import FloatArray
+from fvlib.arrays import Arrays, FloatArray
 from fvlib.compute.threads import spans
 from fvlib.errors import InputError
 from fvlib.evaluation.rates import eer
@@ -23,7 +27,7 @@ class Fusion:
 
     mean: FloatArray
     spread: FloatArray
-    coefficients: FloatArray  # of the three z-scores, or α·y of each support vector
+    coefficients: FloatArray  # of the z-scores, or α·y of each support vector
     support: FloatArray | None = None
     intercept: float = 0
 
@@ -39,6 +43,14 @@ class Fusion:
     def weights(self) -> FloatArray:
         """An RBF SVM has none. |Σ α y z| over its support vectors shows which scores it leans on."""
         return self.coefficients if self.support is None else abs(self.coefficients @ self.support)
+
+    def to_arrays(self) -> Arrays:
+        return {name: np.asarray(value) for name, value in asdict(self).items() if value is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Fusion:
+        numbers = arrays["mean"], arrays["spread"], arrays["coefficients"]
+        return cls(*numbers, arrays.get("support"), float(arrays["intercept"]))
 
     def _decision(self, z: FloatArray, support: FloatArray) -> FloatArray:
         """Σ α y exp(−γ|z − s|²) + b, with the square expanded: several times as fast as libsvm's loop."""
@@ -66,10 +78,10 @@ def fit_svm(genuine: FloatArray, impostor: FloatArray, rng: np.random.Generator)
     return Fusion(mean, spread, svm.dual_coef_[0], svm.support_vectors_, svm.intercept_[0])
 
 
-def weight_grid() -> FloatArray:
+def weight_grid(methods: int = len(FUSED)) -> FloatArray:
     """Non-negative weights that sum to 1, in steps of 0.05, the most even first."""
-    steps = range(WEIGHT_STEPS + 1)
-    grid = np.array([(a, b, WEIGHT_STEPS - a - b) for a in steps for b in steps if a + b <= WEIGHT_STEPS])
+    leading = product(range(WEIGHT_STEPS + 1), repeat=methods - 1)
+    grid = np.array([(*steps, WEIGHT_STEPS - sum(steps)) for steps in leading if sum(steps) <= WEIGHT_STEPS])
     return grid[np.square(grid).sum(axis=1).argsort(kind="stable")] / WEIGHT_STEPS
 
 
@@ -87,7 +99,7 @@ def _standardised(
 
 def _best_weights(genuine: FloatArray, impostor: FloatArray) -> FloatArray:
     """The first of `weight_grid` with the lowest EER."""
-    grid = weight_grid()
+    grid = weight_grid(genuine.shape[1])
     best, lowest = grid[0], 1.0
     for weights in grid:
         same, different = genuine @ weights, impostor @ weights

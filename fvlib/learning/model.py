@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 from safetensors import SafetensorError
 
 from fvlib.arrays import Arrays, IntArray
@@ -13,6 +14,7 @@ from fvlib.files.storage import load_arrays, nest, save_arrays, unnest, write_te
 from fvlib.learning.psvm import PSVM
 
 FORMAT_VERSION = 1
+SHIPPED = "shipped"  # stands for the model that tools/ship_model.py has trained on synthetic fingers
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,27 @@ class Model:
     psvm: PSVM | None = None
     threshold: int | None = None
 
+    def network_arrays(self) -> Arrays:
+        lstms = {f"lstm{number}": each.to_arrays() for number, each in enumerate(self.lstms)}
+        return nest(cnn=self.cnn.to_arrays(), **lstms)
+
+    def to_arrays(self) -> Arrays:
+        psvm = asdict(self.psvm) if self.psvm else {}
+        arrays = self.network_arrays() | nest(psvm={name: np.array(value) for name, value in psvm.items()})
+        return arrays if self.threshold is None else arrays | {"threshold": np.array(self.threshold)}
+
+    @classmethod
+    def of_networks(cls, arrays: Arrays, psvm: PSVM | None, threshold: int | None) -> Model:
+        names = ["cnn", *map("lstm{}".format, range(len(psvm.coefficients) if psvm else 0))]
+        cnn, *lstms = (Network.from_arrays(unnest(arrays, name)) for name in names)
+        return cls(cnn, tuple(lstms), psvm, threshold)
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Model:
+        numbers = {name: value.tolist() for name, value in unnest(arrays, "psvm").items()}
+        threshold = int(arrays["threshold"]) if "threshold" in arrays else None
+        return cls.of_networks(arrays, PSVM(**numbers) if numbers else None, threshold)
+
 
 @dataclass(frozen=True)
 class Provenance:
@@ -59,7 +82,7 @@ class Provenance:
 
 
 def save_model(folder: Path, model: Model, provenance: Provenance) -> None:
-    arrays = nest(cnn=model.cnn.to_arrays(), **{f"lstm{i}": n.to_arrays() for i, n in enumerate(model.lstms)})
+    arrays = model.network_arrays()
     description = {
         "format_version": FORMAT_VERSION,
         "weights_digest": digest(arrays),
@@ -71,8 +94,15 @@ def save_model(folder: Path, model: Model, provenance: Provenance) -> None:
     write_text(folder / "model.json", json.dumps(description, indent=1))
 
 
+def is_shipped(folder: str | Path) -> bool:
+    """By the word alone: a folder of that name is given by its whole path."""
+    return str(folder) == SHIPPED
+
+
 def load_model(folder: str | Path) -> tuple[Model, Provenance]:
-    """Read the `models` folder of a run. The run folder itself will do."""
+    """Read the `models` folder of a run. The run folder itself will do, and so will `SHIPPED`."""
+    if is_shipped(folder):
+        folder = Path(__file__).with_name(SHIPPED)
     folder = Path(folder, "models") if Path(folder, "models").is_dir() else Path(folder)
     try:
         description = json.loads((folder / "model.json").read_text(encoding="utf-8"))
@@ -82,13 +112,9 @@ def load_model(folder: str | Path) -> tuple[Model, Provenance]:
         if digest(arrays) != description["weights_digest"]:
             raise InputError("its weights are not those that model.json describes")
         psvm = description["psvm"] and PSVM(**description["psvm"])
-        count = len(psvm.coefficients) if psvm else 0
-        cnn, *lstms = (
-            Network.from_arrays(unnest(arrays, n)) for n in ["cnn", *map("lstm{}".format, range(count))]
-        )
-        model = Model(cnn, tuple(lstms), psvm, description["threshold"])
+        model = Model.of_networks(arrays, psvm, description["threshold"])
         return model, Provenance(**description["trained_on"])
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise InputError(
-            f"no usable model in {folder} ({error}); name a folder from fvlib reproduce"
+            f"no usable model in {folder} ({error}); name a folder from fvlib reproduce, or {SHIPPED}"
         ) from None

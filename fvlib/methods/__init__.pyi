@@ -13,6 +13,7 @@ from .learned import (
 )
 from .method import Method as Method
 from .own import OwnMethod as OwnMethod
+from .probability import vein_probability as vein_probability
 from .qin2013 import (
     NAMES_2013 as NAMES_2013,
     SINGLE_FEATURES as SINGLE_FEATURES,

@@ -84,20 +84,29 @@ def _psvm(lstms: Sequence[Network], validation: Examples, device: str) -> FloatA
 
 def probability_maps(networks: Sequence[Network], psvm: PSVM | None, regions: Regions) -> FloatArray:
     """P(vein) at every pixel. With no P-SVM, it is the one network's own output."""
-    return _maps(probabilities, regions, tuple(networks), psvm)
+    return _maps(probabilities, regions.images, regions.compute, tuple(networks), psvm)
+
+
+def maps_of_images(model: Model, images: FloatArray, compute: Compute) -> FloatArray:
+    return _maps(probabilities, images, compute, model.lstms, model.psvm)
+
+
+def learned_maps(name: str, regions: Regions, model: Model | None) -> FloatArray:
+    networks, psvm, _ = _parts(name, model)
+    return probability_maps(networks, psvm, regions)
 
 
 def odds_maps(network: Network, regions: Regions) -> FloatArray:
-    return _maps(log_odds, regions, network)
+    return _maps(log_odds, regions.images, regions.compute, network)
 
 
-def _maps(function: Callable[..., FloatArray], regions: Regions, *arguments: object) -> FloatArray:
-    compute, tile = regions.compute, max(1, round(TILE / paper_areas(regions.images)))
+def _maps(
+    function: Callable[..., FloatArray], images: FloatArray, compute: Compute, *arguments: object
+) -> FloatArray:
+    tile = max(1, round(TILE / paper_areas(images)))
     # Unless a device is named, each of a cluster's workers takes its own best.
     device = compute.device if compute.scheduler else str(torch_device(compute.device))
-    return by_images(
-        compute, function, (regions.images,), *arguments, device, label="probability maps", images=tile
-    )
+    return by_images(compute, function, (images,), *arguments, device, label="probability maps", images=tile)
 
 
 def threshold_regions(train: Regions, settings: Settings) -> Regions:

@@ -48,6 +48,9 @@ class Matcher:
         rows, columns = self.max_shift
         return rows, columns
 
+    def __str__(self) -> str:
+        return self.name + (" at ±{}/±{}".format(*self.max_shift) if self.max_shift else "")
+
     def alignment(self, gallery: BoolArray, probe: BoolArray) -> Shape | None:
         """The one shift that lays the probe's code on the gallery's, if the matcher has such a thing."""
         return None
@@ -155,22 +158,31 @@ PAPERS_OWN = {2019: "hamming", 2013: "subregion"}
 
 
 def choose_matcher(
-    settings: Settings, paper: int, binary: bool = True, shape: Shape | None = None
+    settings: Settings, paper: int, binary: bool = True, shape: Shape | None = None, scaled: bool = True
 ) -> CodeMatcher:
-    """The matcher and range that `settings` name, else the paper's. Only binary codes suit the 2019 ones."""
+    """The matcher and range that `settings` name, else the paper's. Only binary codes suit the 2019 ones.
+
+    The usual range is `scaled` to regions of another `shape` than the paper's, or else stays in pixels.
+    """
     name, chosen_shift = settings.matcher or PAPERS_OWN[paper], settings.max_shift
     require_choice("matcher", name, MATCHERS)
     if MATCHERS[name].home == 2019 and not binary:
         name, chosen_shift = PAPERS_OWN[paper], ()
     kind = MATCHERS[name]
-    rows, columns = chosen_shift or rescaled(kind.usual_shift, kind.home, paper)
-    check_shift((rows, columns), shape or SHAPES[paper], sides=2 if kind.trims else 1)
+    shape = shape or SHAPES[paper]
+    usual = in_proportion(kind.usual_shift, SHAPES[kind.home], shape if scaled else SHAPES[paper])
+    rows, columns = chosen_shift or usual
+    check_shift((rows, columns), shape, sides=2 if kind.trims else 1)
     return kind(name, (rows, columns), paper)
 
 
 def rescaled(lengths: Shape, home: int, paper: int) -> Shape:
     """Lengths from one paper's regions, as the same shares of another's."""
-    rows, columns = np.rint(np.multiply(lengths, SHAPES[paper]) / SHAPES[home]).astype(int).tolist()
+    return in_proportion(lengths, SHAPES[home], SHAPES[paper])
+
+
+def in_proportion(lengths: Shape, home: Shape, shape: Shape) -> Shape:
+    rows, columns = np.rint(np.multiply(lengths, shape) / home).astype(int).tolist()
     return rows, columns
 
 

@@ -17,9 +17,11 @@ from fvlib.learning.fusion import FUSED, Fusion, fit_sum, fit_svm
 from fvlib.matching.subregion import ORIENTATION_WINDOW, SHAPE_WINDOW, Features
 from fvlib.methods.designs import DATABASE_A, trial_pairs
 from fvlib.methods.matchers import CodeMatcher, Codes, Matcher, choose_matcher, keypoints_of
-from fvlib.methods.method import Method, has_pattern
+from fvlib.methods.method import Method, Storage, has_pattern, thickening_of, thickening_step
+from fvlib.methods.parameters import Parameters, number, own_parameters, step
 from fvlib.regions.stack import Regions
 from fvlib.settings import Settings
+from fvlib.veins.baselines import LENGTHS, responses, thicken
 from fvlib.veins.multi_feature import CODES, prefilter, vein_code
 
 SINGLE_FEATURES = (
@@ -29,6 +31,7 @@ FUSIONS = ("fusion-sum", "fusion-svm")
 NAMES_2013 = (*SINGLE_FEATURES, *FUSIONS)  # in the order of the paper's tables
 FUSED_CODES = [name for name in FUSED.values() if name in CODES]
 
+Tunings = Mapping[str, tuple[float, float]]  # each code's scale and thickening
 ByFeature = Mapping[str, Scores]  # several features' scores for the same pairs
 
 
@@ -42,12 +45,12 @@ class FusedFeatures(Features):
         return FusedFeatures(self.codes[images], self.keypoints[images], self.fusion)  # type: ignore[call-overload]
 
 
-def features_of(regions: Regions, names: Sequence[str], thicken: bool = True) -> Features:
+def features_of(regions: Regions, names: Sequence[str], tunings: Tunings = CODES) -> Features:
     """The keypoints and the named codes of the prefiltered regions."""
     images = prefilter(regions.images)
     codes = np.empty((len(images), len(names), *images.shape[1:]), np.uint8)
     for index, name in enumerate(names):
-        tuning = CODES[name] if thicken else (CODES[name][0], 0)
+        tuning = tunings[name]
         codes[:, index] = by_images(regions.compute, _code, (images, regions.masks), name, tuning, label=name)
     return Features(codes, keypoints_of(images, regions))
 
@@ -60,12 +63,26 @@ def windows_for(names: Sequence[str]) -> list[Shape]:
     return [ORIENTATION_WINDOW if name == "orientation" else SHAPE_WINDOW for name in names]
 
 
-def method_2013(name: str, settings: Settings) -> Method:
-    matcher = choose_matcher(settings, 2013, binary=name in CODES and name != "orientation")
+def method_2013(
+    name: str, settings: Settings, parameters: Parameters | None = None, shape: Shape | None = None
+) -> Method:
+    shape, binary = shape or DATABASE_A.shape, name in CODES and name != "orientation"
+    matcher = choose_matcher(settings, 2013, binary, shape)
     names = FUSED_CODES if name in FUSIONS else [name] * (name in CODES)
+    values = _values(name, parameters or {}, binary, matcher)
+    scale = {key: value for key, value in values.items() if key != "thickening"}
+    radius = values.get("thickening", 0)
+    tunings = {name: (next(iter(scale.values())), radius)} if scale else CODES
+
+    def finish(codes: BoolArray, regions: Regions) -> Features:
+        thick = thicken(codes, regions.masks, radius)
+        return replace(features_of(regions, []), codes=thick[:, None].astype(np.uint8))
+
+    def maps(regions: Regions, _: None) -> FloatArray:
+        return responses(prefilter(regions.images), regions.masks, name, scale)
 
     def encode(regions: Regions, fusion: Fusion | None) -> Codes:
-        found = features_of(regions, names, thicken=matcher.thickens)
+        found = features_of(regions, names, tunings)
         if name not in FUSIONS:
             return found
         if not isinstance(fusion, Fusion):
@@ -79,8 +96,29 @@ def method_2013(name: str, settings: Settings) -> Method:
         distances = matcher.of_all_pairs(first, second, windows_for(names), compute)
         return gallery.fusion(distances) if name in FUSIONS else distances[..., 0]
 
-    fit = partial(_fit, name, matcher, settings.seed) if name in FUSIONS else None
-    return Method(name, encode, distance, fit, DATABASE_A.shape, matcher if names else Matcher("keypoints"))
+    return Method(
+        name,
+        encode,
+        distance,
+        partial(_fit, name, matcher, settings.seed) if name in FUSIONS else None,
+        shape,
+        matcher if names else Matcher("keypoints"),
+        steps=("blurred", step(name, scale), *[thickening_step(radius)] * binary),
+        parameters=values,
+        finish=finish if binary else None,
+        maps=maps if binary else None,
+        storage=Storage(Fusion.to_arrays, Fusion.from_arrays) if name in FUSIONS else None,
+    )
+
+
+def _values(name: str, parameters: Parameters, binary: bool, matcher: CodeMatcher) -> dict[str, float]:
+    """A code's scale and, if it is binary, its thickening."""
+    if name not in CODES:
+        return own_parameters(name, parameters, [])
+    (scale, radius), key = CODES[name], "wavelength" if name == "gabor" else "sigma"
+    given = own_parameters(name, parameters, [key, *["thickening"] * binary])
+    values = {key: number(key, given.get(key, scale), LENGTHS[key], DATABASE_A.shape[0])}
+    return values | {"thickening": thickening_of(given, radius * matcher.thickens)} if binary else values
 
 
 def feature_scores(

@@ -37,7 +37,12 @@ from .pictures import (
     show as show,
     stretched as stretched,
 )
-from .scores import curve_table as curve_table, plot_scores as plot_scores, score_points as score_points
+from .scores import (
+    curve_table as curve_table,
+    plot_curve as plot_curve,
+    plot_scores as plot_scores,
+    score_points as score_points,
+)
 from .theme import (
     BLUE as BLUE,
     GREEN as GREEN,

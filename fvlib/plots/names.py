@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from fvlib.evaluation.measures import MEASURES
 from fvlib.learning.fusion import FUSED
-from fvlib.methods.table import LABELS
+from fvlib.methods.parameters import split_name, step
+from fvlib.methods.table import LABELS, fused_names
 from fvlib.replication.trials import GLOBAL
 
 # Heading and number format. Any other metric is a count.
@@ -53,3 +54,12 @@ ROW_LABELS = LABELS | {
 
 def row_label(names: Iterable[str]) -> str:
     return ": ".join(ROW_LABELS.get(name, name) for name in names)
+
+
+def method_label(name: str) -> str:
+    """In words, with any parameters in brackets. A name that is not a built-in method's stays as it is."""
+    parts, rule = fused_names(name)
+    if not any(part.partition(":")[0] in LABELS for part in parts):
+        return name
+    labels = (step(LABELS.get(head, head), parameters) for head, parameters in map(split_name, parts))
+    return " + ".join(labels) + f", by {rule.upper()}" * bool(rule)

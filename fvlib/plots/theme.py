@@ -26,6 +26,7 @@ COLOURS |= {"sift": GREY, "orientation": SKY, "fusion-sum": BLUE, "fusion-svm": 
 COLOURS["elastic-ridges"] = "#5d3a9b"
 
 sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font_scale=1.1)
+rcParams["pdf.fonttype"] = 42  # TrueType: publishers refuse Type 3 fonts
 # DejaVu has no Chinese characters, which file names may have.
 _CHINESE = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans SC", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,7 @@ KNOBS = {
     "gabor": ("wavelength", "percentile", (0, 25, 50)),
     "mean-curvature": ("sigma", "percentile", (0, 25, 50)),
     "difference-curvature": ("sigma", "percentile", (50, 25, 75)),
+    "principal-curvature": ("sigma", "percentile", (50, 25, 75)),
 } | dict.fromkeys(LEARNED, ("smoothing", "vein_percent", (0, 30, 50)))
 RANGES = {
     "hamming": ((20, 60), (15, 45), (10, 30)),
@@ -69,15 +71,15 @@ def tune(
 
     With `own_threshold`, only those that keep the method's default threshold compete.
     """
-    protocol = strictest_protocol(validation.samples)
-
-    def badness(candidate: Candidate) -> tuple[float, float]:
-        method = candidate.method(settings)
-        scores = stages.score(method, stages.encode(method, validation, model), protocol)
-        room = np.nan_to_num(margin(scores.genuine, scores.impostor), nan=-np.inf)
-        return round(eer(scores.genuine, scores.impostor), 12), -room
-
     trials = candidates(name, matcher)
     if own_threshold:
         trials = [trial for trial in trials if trial.threshold == trials[0].threshold]
-    return min(trials, key=badness)
+    return min(trials, key=lambda trial: badness(trial.method(settings), validation, model))
+
+
+def badness(method: Method, validation: Regions, model: Any) -> tuple[float, float]:
+    """The EER under the strictest protocol, and then how narrow the margin is."""
+    protocol = strictest_protocol(validation.samples)
+    scores = stages.score(method, stages.encode(method, validation, model), protocol)
+    room = np.nan_to_num(margin(scores.genuine, scores.impostor), nan=-np.inf)
+    return round(eer(scores.genuine, scores.impostor), 12), -room

@@ -1,7 +1,7 @@
 """Reading anyone's scores, also after a spreadsheet has saved them again."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -69,9 +69,43 @@ class Trials:
         return f"{self.table.name}: took {', '.join(sorted(taken))}{start}.{attacks}"
 
 
+def read_systems(
+    paths: Sequence[Path], are_distances: bool, columns: str, histogram: bool
+) -> Iterator[tuple[Scores, list[str], bool]]:
+    """Each system's scores, notes on how they were read, and whether that was from two files.
+
+    Two files are two systems if the first says which of its scores are genuine, and holds both kinds.
+    """
+    if len(paths) != 2:
+        for path in paths:
+            yield *read_labelled(path, are_distances, columns), False
+        return
+    # A pipe can be read only once.
+    tables = [_table(paths[0], columns), _table(paths[1], "" if histogram else columns)]
+    first = None if histogram else _of_both_kinds(paths[0], tables[0], are_distances, columns)
+    if first:
+        yield *first, False
+        yield *_labelled(paths[1], tables[1], are_distances, columns), False
+    else:
+        yield *_apart(paths, tables, are_distances, columns, histogram), True
+
+
+def _of_both_kinds(
+    path: Path, table: Table, are_distances: bool, columns: str
+) -> tuple[Scores, list[str]] | None:
+    try:
+        scores, notes = _labelled(path, table, are_distances, columns)
+    except InputError:
+        return None
+    return (scores, notes) if len(scores.genuine) and len(scores.impostor) else None
+
+
 def read_labelled(path: Path, are_distances: bool, columns: str = "") -> tuple[Scores, list[str]]:
     """A file that holds both kinds of score, and a note of how it was read."""
-    table = _table(path, columns)
+    return _labelled(path, _table(path, columns), are_distances, columns)
+
+
+def _labelled(path: Path, table: Table, are_distances: bool, columns: str) -> tuple[Scores, list[str]]:
     if not columns and (sides := side_columns(table.heading)):
         return _side_by_side(table, sides, are_distances)
     trials = _read(path, table, are_distances, columns, labelled=True)
@@ -121,14 +155,13 @@ def _side_by_side(table: Table, sides: list[int], are_distances: bool) -> tuple[
     return Scores(np.concatenate(both[0]), np.concatenate(both[1])), [note]
 
 
-def read_apart(
-    genuine: Path, impostor: Path, are_distances: bool, columns: str = "", histogram: bool = False
+def _apart(
+    paths: Sequence[Path], tables: Sequence[Table], are_distances: bool, columns: str, histogram: bool
 ) -> tuple[Scores, list[str]]:
     """PyEER's two files. With `histogram`, line n of the second counts the scores of n − 1."""
-    second = "" if histogram else columns
     both = [
-        _read(genuine, _table(genuine, columns), are_distances, columns, labelled=False),
-        _read(impostor, _table(impostor, second), are_distances or histogram, second, labelled=False),
+        _read(paths[0], tables[0], are_distances, columns, labelled=False),
+        _read(paths[1], tables[1], are_distances or histogram, "" if histogram else columns, labelled=False),
     ]
     for trials, wanted, kind in zip(both, (True, False), ("genuine", "impostor"), strict=True):
         for said in (trials.labelled_genuine, trials.same_finger):

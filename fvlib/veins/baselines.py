@@ -13,7 +13,7 @@ from fvlib.compute.threads import spans, thread_map
 from fvlib.errors import InputError, require_choice
 from fvlib.regions.roi import PAPER_SHAPE, Region, images_and_masks
 from fvlib.regions.stack import Regions
-from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature
+from fvlib.veins.curvature import difference_curvature, maximum_curvature, mean_curvature, principal_curvature
 from fvlib.veins.filters import Detection
 from fvlib.veins.gabor import gabor
 from fvlib.veins.line_tracking import repeated_line_tracking
@@ -23,7 +23,7 @@ from fvlib.veins.wide_line import wide_line
 TILE_PIXELS = 50_000
 # Lengths in pixels, which scale with the region, and the least that each may be.
 LENGTHS = {"sigma": 0.3, "smoothing": 0, "reach": 1, "radius": 1, "wavelength": 2, "opening": 3}
-RANGES = {"tracks": (1, 10_000_000), "percentile": (0, 100), "tolerance": (0, 1)}
+RANGES = {"tracks": (1, 10_000_000), "percentile": (0, 100), "tolerance": (0, 1), "floor": (0, 100)}
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,10 @@ BASELINES = {
     "mean-curvature": Baseline(mean_curvature, {"sigma": 2.25, "percentile": 0}, 1),
     "difference-curvature": Baseline(difference_curvature, {"sigma": 2.5, "percentile": 50}, 1.5),
 }
+# The seven, and one that neither paper has, and that so has no vote on the labels.
+DETECTORS = BASELINES | {
+    "principal-curvature": Baseline(principal_curvature, {"sigma": 1.8, "floor": 4, "percentile": 50}, 1),
+}
 
 
 def segment(
@@ -60,7 +64,7 @@ def segment(
     Parameters
     ----------
     images : (rows, columns) or (images, rows, columns), with dark veins; or what `extract_roi` gives
-    method : a name in `BASELINES`
+    method : a name in `DETECTORS`
     mask : finger pixels, for all images or for each; thresholds use only these, and the rest stay 0
     **parameters : the detector's own, with lengths in pixels. Default lengths scale with rows / 39.
 
@@ -68,18 +72,24 @@ def segment(
     -------
     The detector's own code, True on veins, in the shape of `images`.
     """
-    require_choice("baseline", method, BASELINES)
+    require_choice("baseline", method, DETECTORS)
     grey, finger = images_and_masks(images, mask, unrolled=False)
     stack, masks = grey.reshape(-1, *grey.shape[-2:]), finger.reshape(-1, *grey.shape[-2:])
-    settings = _settings(method, parameters, stack.shape[1:])
+    settings = detector_settings(method, parameters, stack.shape[1:])
     codes = np.empty(stack.shape, bool)
 
     def detect(tile: slice) -> None:
-        _, found = BASELINES[method].detect(stack[tile], masks[tile], **settings)
+        _, found = DETECTORS[method].detect(stack[tile], masks[tile], **settings)
         codes[tile] = found & masks[tile]
 
     list(thread_map(detect, image_tiles(stack), method))
     return codes.reshape(grey.shape)
+
+
+def responses(images: FloatArray, masks: BoolArray, method: str, parameters: dict[str, float]) -> FloatArray:
+    """What `segment` puts its threshold on, for a stack. It is higher on veins."""
+    settings = detector_settings(method, parameters, images.shape[1:])
+    return _detect(images, masks, method, settings)[0]
 
 
 def detect_unscaled(images: FloatArray, masks: BoolArray, method: str) -> Detection:
@@ -87,16 +97,19 @@ def detect_unscaled(images: FloatArray, masks: BoolArray, method: str) -> Detect
 
     The default lengths then stay as they are, whatever the size, and only the number of tracks grows.
     """
-    settings = _settings(method, {}, PAPER_SHAPE)
+    settings = detector_settings(method, {}, PAPER_SHAPE)
     if "tracks" in settings:
         settings["tracks"] = round(settings["tracks"] * paper_areas(images))
+    return _detect(images, masks, method, settings)
+
+
+def _detect(images: FloatArray, masks: BoolArray, method: str, settings: dict[str, float]) -> Detection:
     found = thread_map(
-        lambda tile: BASELINES[method].detect(images[tile], masks[tile], **settings), image_tiles(images)
+        lambda tile: DETECTORS[method].detect(images[tile], masks[tile], **settings), image_tiles(images)
     )
     tiles = list(found)
-    responses = np.concatenate([response for response, _ in tiles])
     codes = np.concatenate([code for _, code in tiles])
-    return responses, codes & masks
+    return np.concatenate([response for response, _ in tiles]), codes & masks
 
 
 def paper_areas(images: NDArray) -> float:
@@ -119,8 +132,9 @@ def thicken(codes: BoolArray, masks: BoolArray, radius: float) -> BoolArray:
     return ndimage.binary_dilation(codes, disc[None]) & masks
 
 
-def _settings(method: str, parameters: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
-    defaults = BASELINES[method].defaults
+def detector_settings(method: str, parameters: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:
+    """All of a detector's parameters, checked, for regions of a shape."""
+    defaults = DETECTORS[method].defaults
     for name, value in parameters.items():
         require_choice(f"{method} parameter", name, defaults)
         low, high = RANGES.get(name) or (LENGTHS[name], max(shape))

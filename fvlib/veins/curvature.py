@@ -1,4 +1,4 @@
-"""The three detectors that look for valleys in the grey surface."""
+"""The detectors that look for valleys in the grey surface."""
 
 import numpy as np
 
@@ -34,6 +34,23 @@ def mean_curvature(images: FloatArray, masks: BoolArray, sigma: float, percentil
     dy, dx = gaussian_derivatives(images, sigma, (1, 0), (0, 1))
     norm = np.sqrt(dy**2 + dx**2) + 1e-6
     curvature = (np.gradient(dy / norm, axis=1) + np.gradient(dx / norm, axis=2)) / 2
+    return curvature, above_positive_median(curvature, masks, percentile)
+
+
+def principal_curvature(
+    images: FloatArray, masks: BoolArray, sigma: float, floor: float, percentile: float
+) -> Detection:
+    """The greater eigenvalue of the derivative of the gradient's direction (Choi et al. 2009).
+
+    Gradients under `floor` percent of the finger's steepest are noise, and have no direction.
+    """
+    dy, dx = gaussian_derivatives(images, sigma, (1, 0), (0, 1))
+    norm = np.hypot(dy, dx)
+    least = np.maximum(floor / 100 * (norm * masks).max(axis=(1, 2), keepdims=True), NOISE_FLOOR)
+    gain = (norm >= least) / np.maximum(norm, least)
+    yy, yx = gaussian_derivatives(dy * gain, sigma / np.sqrt(2), (1, 0), (0, 1))
+    xy, xx = gaussian_derivatives(dx * gain, sigma / np.sqrt(2), (1, 0), (0, 1))
+    curvature = (xx + yy + np.hypot(xx - yy, xy + yx)) / 2
     return curvature, above_positive_median(curvature, masks, percentile)
 
 

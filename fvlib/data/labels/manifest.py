@@ -18,6 +18,7 @@ from fvlib.files.text import SPREADSHEET_ERROR, Text, as_text, column_name, labe
 MANIFEST_SUFFIXES = {".csv", ".tsv", ".txt"}
 WORKBOOKS = {".ods", ".xls", ".xlsx"}
 LARGEST = 200_000_000  # bytes
+DELIMITERS = ",;\t|"
 HEAD = 100  # lines that may hold the header
 FILES = ("path", "mask")
 SPLIT_SPELLINGS = {"training": "train", "testing": "test", "eval": "test"} | dict.fromkeys(
@@ -86,8 +87,8 @@ def _header(text: Text) -> Header:
     """The first line that names the path and the finger, else the first that names the path among others."""
     head = list(islice(text.lines(), HEAD))
     found = []
-    for delimiter in ",;\t|":
-        for line, cells in _split(text.name, head, delimiter):
+    for delimiter in DELIMITERS:
+        for line, cells in split_cells(text.name, head, delimiter):
             names = [_heading_name(cell, place) for place, cell in enumerate(cells)]
             if "path" in roles_of(names) and sum(map(bool, names)) > 1:
                 found.append(Header(delimiter, line, names))
@@ -101,7 +102,7 @@ def _heading_name(cell: str, place: int) -> str:
     return "" if place > 0 and cell.startswith("#") else column_name(cell)
 
 
-def _split(file: str, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def split_cells(file: str, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
@@ -115,7 +116,7 @@ def _rows(text: Text, header: Header) -> Iterator[tuple[int, Row]]:
     if repeated := [column for column in SPELLINGS if header.names.count(column) > 1]:
         raise InputError(f"{text.name} has two {repeated[0]} columns; remove one")
     keys = [role or name for role, name in zip(header.roles, header.names, strict=True)]
-    for line, cells in _split(text.name, text.lines(), header.delimiter):
+    for line, cells in split_cells(text.name, text.lines(), header.delimiter):
         if line > header.line and any(cells):
             if any(cells[len(keys) :]):
                 raise InputError(

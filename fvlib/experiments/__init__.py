@@ -1,0 +1,1 @@
+"""Methods compared on a dataset: who trains, who is scored, and with which pairs."""

@@ -1,0 +1,51 @@
+"""Any method's model as one file: its arrays, and a description of what it is and has seen."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+
+from fvlib.errors import InputError
+from fvlib.files.digests import digest
+from fvlib.files.storage import load_arrays, nest, safe_name, save_arrays, unnest
+from fvlib.learning.model import Provenance
+from fvlib.methods.method import Method, Storage
+
+FORMAT_VERSION = 1
+
+
+def model_path(folder: str | Path, method: Method) -> Path:
+    """The digest keeps apart the names that differ only in what a file's name cannot hold."""
+    name = safe_name(method.name)[:60]
+    return Path(folder, f"{name}-{digest(method.name, method.paper)[:8]}.safetensors")
+
+
+def storage_of(method: Method) -> Storage:
+    if method.storage is None:
+        raise InputError(f"{method.name}'s model cannot be stored; give its OwnMethod a save and a load")
+    return method.storage
+
+
+def store_model(folder: str | Path, method: Method, model: Any, provenance: Provenance) -> None:
+    description = {"format_version": FORMAT_VERSION, "method": method.name, "trained_on": asdict(provenance)}
+    text = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    arrays = nest(model=storage_of(method).save(model)) | {"description": text}
+    save_arrays(model_path(folder, method), arrays)
+
+
+def stored_model(folder: str | Path, method: Method) -> tuple[Any, Provenance] | None:
+    """What `store_model` wrote for a method of this name, if anything."""
+    if not method.fit or not (path := model_path(folder, method)).is_file():
+        return None
+    try:
+        arrays = load_arrays(path)
+        description = json.loads(arrays["description"].tobytes())
+        if description["format_version"] > FORMAT_VERSION:
+            raise InputError("a later fvlib wrote it")
+        provenance = Provenance(**description["trained_on"])
+    except (ValueError, KeyError, TypeError, SafetensorError) as error:
+        raise InputError(f"no usable model in {path} ({error}); save it again") from None
+    return storage_of(method).load(unnest(arrays, "model")), provenance

@@ -6,7 +6,7 @@ READY := .venv/.installed
 PEER := .venv-bob
 DATASET ?= synthetic
 
-.PHONY: install reproduce test test-code test-notebooks lab bench bench-scale notebooks
+.PHONY: install reproduce test test-code test-notebooks lab bench bench-scale notebooks model
 
 install: $(READY)
 
@@ -57,3 +57,6 @@ bench-scale: $(READY)
 
 notebooks: $(READY)
 	$(BIN)/python tools/refresh.py
+
+model: $(READY)
+	$(BIN)/python tools/ship_model.py

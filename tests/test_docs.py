@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from checkout import NOTEBOOKS, ROOT
 from drawn_eyes import write_eyes
+from PIL import Image, ImageOps
 
 import fvlib
 from fvlib.methods.table import LABELS
@@ -20,6 +21,7 @@ from fvlib.replication.published import published_eers
 from fvlib.report.tables import with_intervals_inline
 
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *sorted(ROOT.glob("docs/*.md"))]
+RECIPES = ROOT / "docs/recipes.md"
 # These install, serve, or run the whole of the tests or a benchmark.
 NOT_RUN = ("conda", "dask", "jupyter", "pip", "pytest", "python", "source")
 
@@ -45,24 +47,34 @@ def commands(path):
 @pytest.fixture
 def desk(scanned, run_folder, tmp_path, monkeypatch):
     """A working folder with a small stand-in for every file that the docs name."""
-    for name in ("scans", "nupt", "fvrt", "path/to/HKPU"):
+    for name in ("scans", "nupt", "fvrt", "mmcbnu", "palms", "path/to/HKPU"):
         shutil.copytree(scanned, tmp_path / name)
+    for path in tmp_path.glob("fvrt/**/*.png"):  # other pictures, which a method may train on
+        ImageOps.mirror(Image.open(path)).save(path)
+    for path in tmp_path.glob("palms/**/*.png"):
+        Image.open(path).crop((100, 48, 164, 112)).save(path)
+    (tmp_path / "path/to/UTFVP").mkdir()
+    for number, path in enumerate(sorted(scanned.rglob("*.png"))):
+        name = f"{25 + number // 4:04}_1_{1 + number % 4}_120509-135315.png"
+        shutil.copy(path, tmp_path / "path/to/UTFVP" / name)
     write_eyes(tmp_path / "chase")
     for name, session in (("a", 1), ("b", 2), ("probe", 2)):
         shutil.copy(scanned / f"finger5/session{session}/1.png", tmp_path / f"{name}.png")
-    for name in ("nupt", "scans"):
-        shutil.copytree(
-            run_folder, tmp_path / f"reports/{name}-paper", ignore=shutil.ignore_patterns("cache")
-        )
+    shutil.copytree(run_folder, tmp_path / "reports/scans-paper", ignore=shutil.ignore_patterns("cache"))
+    monkeypatch.setattr("fvlib.learning.model.SHIPPED_FOLDER", run_folder / "models")  # smaller networks
     shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
     (tmp_path / "mine.py").write_text(blocks(ROOT / "docs/python.md", "python")[-1], encoding="utf-8")
+    for name, code in zip(("idea", "steps"), blocks(RECIPES, "python"), strict=False):
+        (tmp_path / f"{name}.py").write_text(code, encoding="utf-8")
+    (tmp_path / "pairs.csv").write_text(*blocks(RECIPES, "csv"))
     (tmp_path / "genuine.txt").write_text("0.1\n0.2\n0.6\n")
     (tmp_path / "impostor.txt").write_text("0.5\n0.7\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)  # `run_folder` has run them
     monkeypatch.setenv("FVLIB_REPORTS", str(tmp_path / "new"))
     yield
-    sys.modules.pop("mine", None)
+    for name in ("mine", "idea", "steps"):
+        sys.modules.pop(name, None)
 
 
 @pytest.mark.parametrize(
@@ -81,10 +93,13 @@ def test_a_pages_commands_run_in_order(page, desk, command):
             assert "Changed from the profile" in Path(words[1]).read_text(encoding="utf-8")
         else:
             assert program in NOT_RUN
+    if page == RECIPES:  # whose last snippet reads what its commands have written
+        exec(blocks(page, "python")[-1], names := {})
+        assert names["in_the_image"].any() and "Gabor filters" in Path("results.tex").read_text("utf-8")
 
 
 def test_the_python_snippets_run(capsys):
-    for page in PAGES:
+    for page in (each for each in PAGES if each != RECIPES):
         for snippet in blocks(page, "python"):
             exec(snippet, {})
     rate, distances, rates = capsys.readouterr().out.splitlines()

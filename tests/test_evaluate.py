@@ -128,7 +128,7 @@ def test_a_method_that_learns_is_scored_on_test_fingers_and_never_sees_them(eval
         ("evaluate synthetic --scores s.txt --score-format xml", "unknown score format"),
         ("evaluate synthetic --score-format pyeer", "--scores FILE"),
         ("metrics nowhere.csv", "nowhere.csv"),
-        ("compare a.png b.png --method cnn", "must be trained"),
+        ("compare a.png b.png --method fusion-sum", "must be trained"),
         ("compare a.png b.png --threshold nan", "finite"),
         ("compare a.png b.png --run nowhere", "not a run folder"),
         ("identify a.png synthetic", "cannot read a.png"),

@@ -3,13 +3,16 @@
 import hashlib
 import io
 import json
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import product
 from threading import Thread
 from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
+from PIL import Image
 
 import fvlib
 from fvlib.data.open_sets import OPEN_SETS, OpenSet
@@ -42,14 +45,24 @@ def mirror(files, tmp_path, monkeypatch):
     )
     monkeypatch.setenv("FVLIB_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    requests, refusals = [], []
+    requests, refusals, cuts, starts = [], [], [], []
 
     class Handler(SimpleHTTPRequestHandler):
         def log_request(self, *_):
             requests.append(self.path)
 
         def do_GET(self):
-            self.send_error(refusals.pop()) if refusals else super().do_GET()
+            starts.append(start := int(self.headers.get("Range", "").strip("bytes=-") or 0))
+            if refusals:
+                self.send_error(refusals.pop())
+            elif start or cuts:
+                (content,) = files.values()
+                self.send_response(206 if start else 200)
+                self.send_header("Content-Length", str(len(content) - start))
+                self.end_headers()
+                self.wfile.write(content[start : cuts.pop() if cuts else None])
+            else:
+                super().do_GET()
 
         def log_error(self, *_):
             pass
@@ -58,7 +71,8 @@ def mirror(files, tmp_path, monkeypatch):
         Thread(target=server.serve_forever, args=[0.01]).start()
         served, kept = (tmp_path / place / next(iter(files)) for place in ("served", "data/fvrt"))
         words = ["fetch", "fvrt", "--source", f"http://127.0.0.1:{server.server_port}/", "--json"]
-        yield SimpleNamespace(words=words, requests=requests, refusals=refusals, served=served, kept=kept)
+        log = {"requests": requests, "refusals": refusals, "cuts": cuts, "starts": starts}
+        yield SimpleNamespace(words=words, **log, served=served, kept=kept)
         server.shutdown()
 
 
@@ -106,3 +120,51 @@ def test_an_archive_is_unpacked_and_a_rerun_mends_what_it_held(mirror, command, 
     unpacked.write_bytes(b"damaged")
     command(*words)
     assert len(mirror.requests) == 1 and unpacked.read_bytes() == b"eye"
+
+
+def look_alike(subjects, images=2):
+    Image.new("L", (8, 6)).save(picture := io.BytesIO(), "bmp")
+    with ZipFile(archive := io.BytesIO(), "w") as file:
+        for form, subject, finger, image in product(
+            ("Captured images", "ROIs"), range(subjects), ("L_Fore", "R_Ring"), range(images)
+        ):
+            file.writestr(
+                f"MMCBNU_6000/{form}/{subject + 1:03}/{finger}/{image + 1:02}.bmp", picture.getvalue()
+            )
+    return archive.getvalue()
+
+
+@pytest.fixture
+def fetch_mmcbnu(mirror, command, monkeypatch):
+    monkeypatch.setitem(OPEN_SETS, "mmcbnu", replace(OPEN_SETS["mmcbnu"], holds=(4, 2)))
+    monkeypatch.setattr("fvlib.commands.fetch.CHUNK", 1000)
+    return lambda: command("fetch", "mmcbnu", *mirror.words[2:])
+
+
+@pytest.mark.parametrize("files", [{"MMCBNU_6000.zip": look_alike(2)}], ids=["whole"])
+def test_an_archive_with_no_checksum_is_resumed_and_read_in_place(mirror, fetch_mmcbnu):
+    mirror.cuts.append(1500)
+    assert "Repeat the command" in fetch_mmcbnu()[2]
+    with pytest.raises(fvlib.InputError, match="run fvlib fetch mmcbnu"):
+        fvlib.load_dataset("mmcbnu")
+    status, output, errors = fetch_mmcbnu()
+    assert status == 0 and json.loads(output)["checked_by"] == "structure" and "Academic Free" in errors
+    data = fvlib.load_dataset("mmcbnu")
+    assert (data.name, len(data), data.cropped, data.samples[0].read().shape) == ("mmcbnu", 8, False, (6, 8))
+    assert json.loads(fetch_mmcbnu()[1])["downloaded"] == 0 and mirror.starts == [0, 1000]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"MMCBNU_6000.zip": look_alike(1)}, "4 images of 2 fingers"),
+        ({"MMCBNU_6000.zip": look_alike(2).replace(b"BM", b"XX", 1)}, "cannot read 01.bmp"),
+        ({"MMCBNU_6000.zip": b"<html>Sign in</html>"}, "no zip archive"),
+    ],
+    ids=["short", "damaged", "page"],
+)
+def test_an_archive_of_another_structure_is_not_used(fetch_mmcbnu, message):
+    status, output, errors = fetch_mmcbnu()
+    assert (status, output) == (2, "") and message in errors.splitlines()[-1]
+    with pytest.raises(fvlib.InputError, match="run fvlib fetch mmcbnu"):
+        fvlib.load_dataset("mmcbnu")

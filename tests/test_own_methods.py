@@ -55,7 +55,13 @@ def test_a_bare_extractor_is_treated_as_a_baseline_is(command, scanned, matcher)
     )
     ours, own = json.loads(output)
     assert own["method"] == "mine:gabor" and own["difference"]["points"] == 0
-    assert {key for key in ours if ours[key] != own[key]} == {"method", "paper", "difference"}
+    assert {key for key in ours if ours[key] != own[key]} == {
+        "method",
+        "paper",
+        "own",
+        "pipeline",
+        "difference",
+    }
 
 
 def test_a_torch_embedding_learns_without_the_test_fingers(command, scanned):

@@ -13,6 +13,7 @@ import pytest
 import yaml
 from checkout import NOTEBOOKS, ROOT
 
+from fvlib.learning.model import load_model
 from fvlib.report import notebooks
 from fvlib.report.record import read_record
 from fvlib.settings import Settings
@@ -82,6 +83,8 @@ def test_no_finger_image_or_other_notebook_is_tracked():
     tracked = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True).splitlines()
     assert [ROOT / name for name in tracked if name.endswith(".ipynb")] == NOTEBOOKS
     pictures = [name for name in tracked if re.search(r"\.(bmp|png|jpe?g|tiff?|pgm|pdf|safetensors)$", name)]
+    pictures.remove("fvlib/learning/shipped/weights.safetensors")
+    assert load_model("shipped")[1].dataset == "synthetic"
     assert all(
         re.fullmatch(r"reports/([\w-]+/figures|synthetic-paper/samples)/[\w.]+", name) for name in pictures
     )

@@ -10,11 +10,12 @@ from fvlib.commands.reproduce import execute, run_parameters
 from fvlib.report.notebooks import NOTEBOOKS
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+CHANGES = {"steps": 2500}  # for each direction; the paper takes 10,000
 
 if __name__ == "__main__":
     folder = CHECKOUT / "reports" / "shipped-model"
     (notebook,) = (each.path for each in NOTEBOOKS if each.saves_models)
     folder.parent.mkdir(exist_ok=True)
-    parameters = run_parameters("synthetic", "paper", folder, {})
+    parameters = run_parameters("synthetic", "paper", folder, CHANGES)
     execute(notebook, folder.with_suffix(".ipynb"), parameters, environment={})
     shutil.copytree(folder / "models", CHECKOUT / "fvlib" / "learning" / "shipped", dirs_exist_ok=True)

@@ -25,7 +25,7 @@ from fvlib.files.storage import atomic
 
 CONNECTIONS = 8
 TIMEOUT_SECONDS = 30
-KB, LARGEST_ARCHIVE = 1000, 5 * 10**9  # bytes
+KB, CHUNK, LARGEST_ARCHIVE = 1000, 2**16, 5 * 10**9  # bytes
 # A busy server is left alone for as long as it asks, or else for twice as long each time: two minutes in all.
 RETRY = Retry(
     7, connect=2, backoff_factor=1, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False
@@ -99,9 +99,8 @@ def _fetch_archive(chosen: OpenSet, base: str) -> int:
             aside = partial.replace(target.with_stem(f"{target.stem}.rejected"))
             raise InputError(f"what arrived is not {chosen.name}: {fault}. See {aside}, or give --source")
         if target.exists():
-            tell(
-                f"The copy that failed the check is now {target.replace(target.with_stem(f'{target.stem}.old'))}"
-            )
+            old = target.replace(target.with_stem(f"{target.stem}.old"))
+            tell(f"The copy that failed the check is now {old}")
         partial.replace(target)
     return 1
 
@@ -117,7 +116,7 @@ def _download(url: str, partial: Path) -> None:
         have *= response.status_code == HTTPStatus.PARTIAL_CONTENT
         total = have + int(response.headers.get("Content-Length", 0))
         with partial.open("ab" if have else "wb") as file, progress("kB", total // KB, have // KB) as bar:
-            for chunk in response.iter_content(64 * KB):
+            for chunk in response.iter_content(CHUNK):
                 have += file.write(chunk)
                 if have > LARGEST_ARCHIVE:
                     break

@@ -15,6 +15,7 @@ from fvlib.learning.psvm import PSVM
 
 FORMAT_VERSION = 1
 SHIPPED = "shipped"  # stands for the model that tools/ship_model.py has trained on synthetic fingers
+SHIPPED_FOLDER = Path(__file__).with_name(SHIPPED)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def is_shipped(folder: str | Path) -> bool:
 def load_model(folder: str | Path) -> tuple[Model, Provenance]:
     """Read the `models` folder of a run. The run folder itself will do, and so will `SHIPPED`."""
     if is_shipped(folder):
-        folder = Path(__file__).with_name(SHIPPED)
+        folder = SHIPPED_FOLDER
     folder = Path(folder, "models") if Path(folder, "models").is_dir() else Path(folder)
     try:
         description = json.loads((folder / "model.json").read_text(encoding="utf-8"))

@@ -1,7 +1,6 @@
 """The SCNN-LSTM's map of a region, with no training."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -28,16 +27,9 @@ def vein_probability(
         synthetic fingers
     """
     grey, _ = images_and_masks(regions, None, unrolled=False)
-    if model is None:
-        model = _shipped()
-    elif isinstance(model, str | Path):
-        model, _ = load_model(model)
+    if model is None or isinstance(model, str | Path):
+        model, _ = load_model(model or SHIPPED)
     if not isinstance(model, Model) or not model.lstms:
         raise InputError("the model has no SCNN-LSTM; give a run's folder, or fit scnn-lstm")
     compute = regions.compute if isinstance(regions, Regions) else default_compute()
     return maps_of_images(model, grey.reshape(-1, *grey.shape[-2:]), compute).reshape(grey.shape)
-
-
-@cache
-def _shipped() -> Model:
-    return load_model(SHIPPED)[0]

@@ -62,7 +62,7 @@ def latex(results: Sequence[Result]) -> str:
     lines += [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{caption}}}",
+        rf"\caption{{{caption}}}\smallskip",
         rf"\begin{{tabular}}{{{columns}}}",
     ]
     for number, block in enumerate(blocks):
@@ -160,7 +160,7 @@ def _latex_cell(result: Result) -> str:
     value, low, high = _numbers(result)
     value = rf"\textbf{{{value}}}" if result["best"] else value
     mark = r"$^\dagger$" if _is_behind(result) else r"\phantom{$^\dagger$}"
-    return rf"\mbox{{{value}{mark}}} \makebox[4.9em][r]{{\scriptsize({low}--{high})}}"
+    return rf"\mbox{{{value}{mark}}} \makebox[5.1em][r]{{\scriptsize({low}--{high})}}"
 
 
 def _markdown_cell(result: Result) -> str:

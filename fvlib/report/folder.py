@@ -18,6 +18,7 @@ from fvlib.files.digests import digest
 from fvlib.files.privacy import ignore, refuse_tracked
 from fvlib.files.storage import write_text
 from fvlib.methods.matchers import choose_matcher
+from fvlib.regions.roi import ROIS
 from fvlib.report.notebooks import training_obstacle
 from fvlib.report.ownership import locked, replacing, written
 from fvlib.report.page import write_page
@@ -62,6 +63,7 @@ def plan_run(
 
 def _runnable(study: Study) -> Study:
     """With too few fingers to train on, all of them are test fingers, unless a manifest says otherwise."""
+    require_choice("roi", study.settings.roi, ROIS)  # the notebooks draw its outline
     data = study.data
     if training_obstacle(data) and data.assigned_split:
         data = replace(data, samples=tuple(replace(sample, split="test") for sample in data.samples))

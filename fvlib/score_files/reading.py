@@ -83,11 +83,18 @@ def read_systems(
     # A pipe can be read only once.
     tables = [_table(paths[0], columns), _table(paths[1], "" if histogram else columns)]
     first = None if histogram else _of_both_kinds(paths[0], tables[0], are_distances, columns)
-    if first:
-        yield *first, False
-        yield *_labelled(paths[1], tables[1], are_distances, columns), False
-    else:
+    if not first:
         yield *_apart(paths, tables, are_distances, columns, histogram), True
+        return
+    try:
+        second = _labelled(paths[1], tables[1], are_distances, columns)
+    except InputError as error:
+        raise InputError(
+            f"{tables[0].name} is no genuine file, for its own columns say otherwise, "
+            f"so these are two systems; but {error}"
+        ) from None
+    yield *first, False
+    yield *second, False
 
 
 def _of_both_kinds(

@@ -10,6 +10,7 @@ from tabulate import tabulate
 
 from fvlib import stages
 from fvlib.commands.choice import Choice, command_study, pipeline
+from fvlib.commands.galleries import answer_summary
 from fvlib.commands.outputs import check_plot, save_plot
 from fvlib.commands.placement import with_cache
 from fvlib.compute.progress import tell
@@ -17,7 +18,9 @@ from fvlib.data.dataset import Dataset, Sample, printable
 from fvlib.data.loading import with_pages_named
 from fvlib.errors import InputError
 from fvlib.methods.acquisition import extract_regions, mostly_vertical
+from fvlib.methods.matchers import Elastic
 from fvlib.methods.method import Method
+from fvlib.methods.scanner_faults import flip_that_matches
 from fvlib.regions.stack import Regions
 
 Encoded = tuple[Regions, stages.Templates]
@@ -34,6 +37,10 @@ def compare(
     tell(*choice.notes)
     distance = float(stages.distances(method, first[1], second[1])[0, 0])
     decision = {"match": distance <= threshold["threshold"], **threshold} if threshold else {}
+    if threshold.get("threshold_outdated"):
+        decision["match"] = None
+    if isinstance(method.matcher, Elastic) and (how := flip_that_matches(first[1].codes, second[1].codes)):
+        tell(f"{b} would be much nearer if it were {how}.")
     if plot:
         from fvlib.plots.overlay import plot_comparison  # matplotlib is slow to import
 
@@ -72,6 +79,8 @@ def comparison_summary(result: dict[str, Any]) -> str:
     distance = f"Distance {result['distance']:.4f} by {result['method']} ({pipeline(result)})."
     if "match" not in result:
         return f"{distance}\nNo decision: a threshold depends on the scanner. Give --threshold or --run."
+    if result["match"] is None:
+        return f"{distance}\nNo decision: the run's threshold is of another version of this method."
     lines = [
         distance,
         f"{'Match' if result['match'] else 'No match'} at the threshold {result['threshold']:.4f}.",
@@ -83,10 +92,15 @@ def comparison_summary(result: dict[str, Any]) -> str:
 
 
 def identification_summary(result: dict[str, Any]) -> str:
-    heading = "The nearest of the {finger_count} fingers of {database}, by {method}".format(**result)
+    """Of a search in a dataset, or in a stored gallery."""
+    if "gallery" in result:
+        where, answer = "{gallery}, by {method}".format(**result), answer_summary(result)
+    else:
+        where = f"{result['database']}, by {result['method']} ({pipeline(result)})"
+        answer = "Some finger is always nearest, even if the probe's is not in the set. fvlib enrol sets a threshold."
     rows = [entry | {"distance": f"{entry['distance']:.4f}"} for entry in result["candidates"]]
-    caution = "Some finger is always nearest, even if the probe's is not in the set."
-    return f"{heading} ({pipeline(result)})\n\n{tabulate(rows, 'keys', disable_numparse=True)}\n\n{caution}"
+    table = tabulate(rows, "keys", disable_numparse=True)
+    return f"The nearest of the {result['finger_count']} fingers of {where}\n\n{table}\n\n{answer}"
 
 
 def _ready_method(choice: Choice) -> Method:
@@ -117,8 +131,12 @@ def _single(data: Dataset, choice: Choice, vertical: bool) -> Encoded:
     (method,), roi = choice.methods, choice.settings.roi
     tell(*data.notes)
     region = extract_regions(
-        choice.compute, data, data.samples, method.shape, roi, method.unrolled, vertical=vertical
+        choice.compute, data, data.samples, method.shape, roi, method.unrolled, False, vertical
     )
+    if why := region.reasons[0]:
+        raise InputError(f"{data.samples[0].name}: {why}")
+    if (quality := region.qualities[0]).reason:
+        tell(f"{data.name} is poor ({quality.reason}), with a quality of {quality.value:.2f}.")
     template = stages.encode(method, region, choice.model)
     if template.failures:
         raise InputError(f"{data.name} shows no vein pattern; take the image again")

@@ -1,4 +1,4 @@
-"""The options of the commands that recognise one probe."""
+"""The options of the commands that enrol fingers, and that recognise one probe."""
 
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +23,9 @@ from fvlib.commands.options import (
 from fvlib.commands.printing import only_the_result_printed, show
 
 app = Typer()
+Probe = Annotated[Path, Argument(help="An image.")]
+Stored = Annotated[Path, Argument(help="A file from fvlib enrol.")]
+OwnMethod = Annotated[str | None, Option(help="The gallery's method, where that is your own code.")]
 
 
 @app.command()
@@ -67,8 +70,8 @@ def compare(
 
 @app.command()
 def identify(
-    probe: Annotated[Path, Argument(help="An image.")],
-    dataset: Annotated[str, Argument(help=DATASET)],
+    probe: Probe,
+    dataset: Annotated[str, Argument(help=f"A file from fvlib enrol, or {DATASET}")],
     top: Annotated[int, Option(min=1, help="How many fingers to list.")] = 5,
     method: OneMethod = None,
     max_shift: MaxShift = None,
@@ -83,15 +86,85 @@ def identify(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """List the fingers of a database that are nearest to an image."""
+    """List the fingers of a gallery or a database that are nearest to an image."""
+    from fvlib.commands import galleries
     from fvlib.commands.choice import choose
     from fvlib.commands.compare import identification_summary, identify
     from fvlib.commands.placement import chosen_compute
+    from fvlib.galleries.file import is_gallery
     from fvlib.settings import default_profile
 
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped, "pattern": pattern}
     names, profile = [method] if method else [], default_profile(dataset == "synthetic")
+    compute = chosen_compute(device, scheduler)
     with only_the_result_printed():
-        choice = choose(names, paper, profile, model, changes, chosen_compute(device, scheduler))
-        result = identify(probe, dataset, choice, top, cache)
+        if is_gallery(path := Path(dataset)):
+            options = changes | {"paper": paper, "model": model, "cache": cache}
+            result = galleries.identify(probe, galleries.opened(path, method, options, compute), path, top)
+        else:
+            result = identify(
+                probe, dataset, choose(names, paper, profile, model, changes, compute), top, cache
+            )
     show(result, identification_summary, as_json)
+
+
+@app.command()
+def enrol(
+    dataset: Annotated[str, Argument(help=DATASET)],
+    out: Annotated[Path, Option(metavar="GALLERY", help="The file to store the templates in.")],
+    add: Annotated[bool, Option("--add", help="Add to that gallery, if there is one.")] = False,
+    far: Annotated[float | None, Option(help="The share of strangers to accept. Default: 0.001.")] = None,
+    method: OneMethod = None,
+    max_shift: MaxShift = None,
+    matcher: Matcher = None,
+    paper: Paper = None,
+    roi: Roi = None,
+    cropped: Cropped = False,
+    pattern: Pattern = None,
+    model: Model = None,
+    device: Device = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Store the templates of a database's fingers, with a threshold."""
+    from fvlib.commands.galleries import contents_summary, enrol
+    from fvlib.commands.placement import chosen_compute
+
+    options = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
+    options |= {"paper": paper, "model": model}
+    with only_the_result_printed():
+        result = enrol(dataset, out, add, method, far, pattern, options, chosen_compute(device, scheduler))
+    show(result, contents_summary, as_json)
+
+
+@app.command()
+def verify(
+    probe: Probe,
+    gallery: Stored,
+    finger: Annotated[str, Option(metavar="NAME", help="The finger that the probe is claimed to be.")],
+    method: OwnMethod = None,
+    device: Device = None,
+    as_json: Json = False,
+) -> None:
+    """Decide whether an image shows an enrolled finger."""
+    from fvlib.commands.galleries import opened, verification_summary, verify
+    from fvlib.commands.placement import chosen_compute
+
+    with only_the_result_printed():
+        result = verify(probe, opened(gallery, method, {}, chosen_compute(device)), gallery, finger)
+    show(result, verification_summary, as_json)
+
+
+@app.command()
+def remove(
+    gallery: Stored,
+    finger: Annotated[list[str], Option(metavar="NAME", help="Repeat for several.")],
+    method: OwnMethod = None,
+    as_json: Json = False,
+) -> None:
+    """Take fingers out of a gallery."""
+    from fvlib.commands.galleries import contents_summary, remove
+
+    with only_the_result_printed():
+        result = remove(gallery, finger, method)
+    show(result, contents_summary, as_json)

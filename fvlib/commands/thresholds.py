@@ -11,6 +11,7 @@ from fvlib.compute.progress import tell
 from fvlib.errors import InputError
 from fvlib.methods.qin2019 import LEARNED
 from fvlib.methods.table import paper_of
+from fvlib.methods.versions import method_version
 
 
 def given_threshold(threshold: float | None) -> dict[str, Any]:
@@ -39,9 +40,15 @@ def from_run(
     found = find_threshold(folder, record, str(paper_of(name, paper) or "fvlib"), name)
     if found is None:
         raise InputError(f"{folder} has no threshold for {name}; run all its notebooks, or give --threshold")
-    if not found.is_current:
-        tell("Another version of fvlib made this run, so its threshold may be off.")
     choice = choose(names, paper, "paper", folder if name in LEARNED else None, found.changes, compute)
     limit = found.threshold
+    outdated = limit.method_version != method_version(choice.methods[0])
+    if outdated:
+        tell(
+            f"Another version of {name} set this run's threshold, so it decides nothing. Run reproduce again."
+        )
+    elif not found.is_current:
+        tell("Another version of fvlib made this run, so its threshold may be off.")
+    origin = {"threshold_from": record["dataset"], "threshold_outdated": outdated}
     errors = {"far_percent": limit.far_percent, "frr_percent": limit.frr_percent}
-    return choice, {"threshold": limit.threshold, "threshold_from": record["dataset"]} | errors
+    return choice, {"threshold": limit.threshold} | origin | errors

@@ -29,7 +29,7 @@ SHORTLIST = 0.04, 2000  # a search refines this share of a gallery, and at least
 class Stiffness:
     """The cost of a step (across, along), as a share of what the part that moves scores when identical."""
 
-    block: tuple[float, float] = (0.1, 0.1)
+    block: tuple[float, float] = (0.2, 0.1)
     strip: tuple[float, float] = (0.05, 0.2)
 
 

@@ -28,6 +28,13 @@ SIDE, ASIDE = 96, 5  # of the copy on which dirt is sought, and a shift that tak
 DIRTY = 0.15  # how much better strangers' images correlate in place than shifted
 
 
+def scanner_notes(data: Dataset, sessions: bool = True) -> list[str]:
+    """What is wrong, if anything. The check of the `sessions` takes longer than that for dirt."""
+    if data.synthetic or data.retinas:
+        return []
+    return shared_dirt(data) + (turned_sessions(data) if sessions else [])
+
+
 def turned_sessions(data: Dataset) -> list[str]:
     """A note for each session whose images match the first one's only when they are turned or mirrored."""
     first_images: dict[str, dict[str, Sample]] = defaultdict(dict)

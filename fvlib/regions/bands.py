@@ -31,7 +31,10 @@ class Band:
         for edge, grey in self.sides:
             sharpness = edge.sharpness * _is_step(edge, grey, 0.55) if self.dark else edge.sharpness
             total += np.where(edge.outside, UNSEEN, sharpness / (sharpness + STRONG_EDGE / 2))
-        return float(total[columns].mean() / 2)
+        # A dark band needs a bright ground on both sides. With less, it lies between a lamp and something else.
+        grounds = (-median(edge.level(grey, -4)[edge.seen]) for edge, grey in self.sides if edge.seen.any())
+        unlit = self.dark and min(grounds, default=0) < BACKLIGHT
+        return float(total[columns].mean() / 2) * (0.8 if unlit else 1)
 
     @property
     def soft(self) -> bool:

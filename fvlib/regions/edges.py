@@ -71,7 +71,9 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     upright = grey[::-1] if fainter else grey
     if edge.sharpness.sum() < SHARP_EDGE * (stop - start) and median(edge.depth) > 10:
         inside = np.maximum(edge.level(upright, 3), edge.level(upright, 8))
-        if median((inside - edge.level(upright, -10))[columns]) < SHARP_EDGE:
+        # A finger that is partly inserted has no edge in the other columns.
+        beside = edges[1 - fainter].seen if share(edges[1 - fainter].seen) > 0.25 else columns
+        if median((inside - edge.level(upright, -10))[beside]) < SHARP_EDGE:
             edges[fainter] = Edge(frames[fainter] - 1, np.zeros(GRID), np.ones(GRID, bool), frames[fainter])
     return edges[0], edges[1]
 

@@ -5,7 +5,7 @@ import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
 from fvlib.regions.bands import MIDDLE_HALF, Band
-from fvlib.regions.edges import COLUMNS, GRID, best_path, edge_sharpness
+from fvlib.regions.edges import COLUMNS, GRID, STRONG_EDGE, best_path, edge_sharpness
 
 CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
 LINES = 40  # along the finger, on each of which an end is sought
@@ -17,12 +17,10 @@ ACROSS = np.linspace(0.05, 0.95, LINES, dtype=np.float32)[:, None]
 
 def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     """The run of columns that shows the finger: it differs from the background there, or has an edge."""
-    # A finger that is partly inserted fills less than half of the columns.
-    sharpness = np.minimum(band.top.sharpness, band.bottom.sharpness)
-    edged = sharpness >= 0.3 * np.partition(sharpness, -GRID // 8)[-GRID // 8]
+    edged = _with_edges(band)
     upper, lower = median(top[edged]), median(bottom[edged])
     middle = int((upper + lower) / 2)
-    background = median(band.across(-4, edged & MIDDLE_HALF if share(edged) > 0.5 else edged))
+    background = median(band.across(-4, MIDDLE_HALF if edged.all() else edged))
     core = cv2.reduce(band.grey[max(0, middle - 3) : middle + 4], 0, cv2.REDUCE_AVG)[0] - background
     contrast = median(core[edged])
     if abs(contrast) <= CLEAR_CONTRAST:
@@ -37,6 +35,13 @@ def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
     gain = np.append(0, np.cumsum(2 * evidence - 1))
     stop = int((gain - np.minimum.accumulate(gain)).argmax())
     return int(gain[: stop + 1].argmin()), stop
+
+
+def _with_edges(band: Band) -> BoolArray:
+    """The columns of a finger that is only partly inserted, where both edges stop together. Otherwise all."""
+    top, bottom = (edge.sharpness > STRONG_EDGE / 2 for edge in (band.top, band.bottom))
+    is_short = share(top | bottom) < 0.65 and share(top & bottom) > max(0.1, 0.6 * share(top | bottom))
+    return top & bottom if is_short else np.ones(GRID, bool)
 
 
 def within_ends(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[FloatArray, FloatArray]:

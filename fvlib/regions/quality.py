@@ -29,7 +29,7 @@ MESSAGES = {
 POOR = 0.25  # a mark under this is named
 WHITE, DARK = 0.99, 0.08  # of the image's brightest pixel, and of the full range
 WHITE_NOISE = {1: 0.33, 2: 0.19, 4: 0.1}  # `_contrast` of unit noise, by σ
-INNER = np.pad(np.ones((PATCH[0] - 6, PATCH[1] - 12), bool), ((3,), (6,)))
+INNER = np.pad(np.ones((PATCH[0] - 6, PATCH[1] - 28), bool), ((3,), (14,)))  # ends may be shaded
 PARABOLAS = np.linalg.qr(np.vander(np.arange(PATCH[1]), 3))[0].astype(np.float32)
 
 
@@ -69,6 +69,10 @@ class Texture:
         return self.fine / self.coarse
 
     @property
+    def is_busy(self) -> bool:
+        return self.sharpness > 0.7
+
+    @property
     def is_fleshy(self) -> bool:
         """Flesh scatters light, so it swells more than it is lined. Dirt and photographs are the reverse."""
         return self.relief > 1.5 * self.veins
@@ -92,11 +96,11 @@ def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outli
     dark = brightest * median(pixels) < DARK
     clarity = _mark(seen.veins / max(seen.noise, 1e-6), 0.85, 4.5)
     presence = max(_mark(seen.relief, 0.01, 0.02), _mark(seen.veins, 0.012, 0.02))
-    insertion, edges, busy = 1.0, 0.7, seen.sharpness > 0.7
+    insertion, edges = 1.0, 0.7
     if outline is None:
-        presence *= seen.is_fleshy or not busy
+        presence *= seen.is_fleshy or not seen.is_busy
     elif outline.given is None:  # whoever gives a mask vouches for the finger
-        presence *= _mark(outline.certainty, 0.3 if seen.is_fleshy and not busy else 0.48, 0.65)
+        presence *= _mark(outline.certainty, 0.3 if seen.is_fleshy and not seen.is_busy else 0.48, 0.65)
         insertion = _insertion(outline) if presence or outline.tip else 1
         edges = outline.certainty
     # Of several marks of 0, the first is the likeliest cause of the others.

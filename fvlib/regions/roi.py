@@ -36,6 +36,7 @@ from fvlib.regions.view import entry_side, find_view
 
 PAPER_SHAPE = (39, 146)
 INNER = np.hanning(66)[1:-1].astype(np.float32) ** 0.5  # weights that spare the borders, where housing lies
+BOLD_EDGE = 0.06  # in √grey a pixel: a bolder edge, such as housing has, counts no more
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,9 @@ def lies_vertically(image: FloatArray, cropped: bool = False) -> bool:
         return image.shape[0] > image.shape[1]
     if (side := entry_side(grey)) is not None:  # a stub's tip is as strong an edge as its sides
         return side < 2
-    small = np.sqrt(cv2.blur(cv2.resize(image, (64, 64)), (2, 2)).clip(0))
-    down = np.square(cv2.Sobel(small, -1, 0, 1))
-    across = np.square(cv2.Sobel(small, -1, 1, 0))
+    small = cv2.blur(cv2.resize(grey, (64, 64)), (2, 2))
+    slopes = np.square([cv2.Sobel(small, -1, 0, 1, scale=1 / 8), cv2.Sobel(small, -1, 1, 0, scale=1 / 8)])
+    down, across = slopes / (slopes + BOLD_EDGE**2)
     return bool(INNER @ across @ INNER * image.shape[0] > INNER @ down @ INNER * image.shape[1])
 
 
@@ -194,21 +195,17 @@ def _judged_outline(
         outline = recipe.outline(grey) if given is None else mask_outline(given)
         return outline, judge(*align(grey, outline, ROIS["traced"].margin, PATCH), brightest, outline)
     except PoorCaptureError as error:
-        if error.reason != NO_FINGER:
-            raise
-    raise _why_no_finger(grey, brightest)
-
-
-def _why_no_finger(grey: FloatArray, brightest: float) -> PoorCaptureError:
-    """With no finger's edges to go by, the whole view may say why."""
-    bounds, small = find_view(grey)
-    view = grey[bounds]
+        refusal = error
+    view, small = find_view(grey)
     if entry_side(small) is not None:
-        return PoorCaptureError(PARTLY_INSERTED)
-    if not shows_tissue(view):
-        return PoorCaptureError(why_blank(view, brightest))
+        raise PoorCaptureError(PARTLY_INSERTED)
+    raise _why_no_finger(grey[view], brightest) if refusal.reason == NO_FINGER else refusal
+
+
+def _why_no_finger(view: FloatArray, brightest: float) -> PoorCaptureError:
+    """With no finger's edges to go by, the whole view may say why."""
     whole = _resized(view, None, PATCH)
-    if not texture_of(*whole).is_fleshy:
+    if not shows_tissue(view) or not (seen := texture_of(*whole)).is_fleshy or seen.is_busy:
         return PoorCaptureError(why_blank(view, brightest))
     try:
         is_region = not judge(*whole, brightest).reason and max(view.shape) > 1.25 * min(view.shape)

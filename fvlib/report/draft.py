@@ -27,8 +27,9 @@ def start_draft(folder: Path, record: dict[str, Any]) -> Path:
     ignore(draft)
     write_record(draft, record)
     finished = [notebook for notebook in NOTEBOOKS if notebook.name in done]
-    # One paper's run has the first notebook too, which says nothing of the other paper's results.
-    groups = sorted({notebook.group for notebook in finished if len(notebook.papers) < 2})
+    # A group's outputs share their names' start, so they are current only if all of its notebooks are.
+    unfinished = {notebook.group for notebook in NOTEBOOKS if notebook.name not in done}
+    groups = sorted({notebook.group for notebook in finished} - unfinished)
     starts = [f"{place}/{group}_" for place in PLACES for group in groups]
     starts += [f"notebooks/{notebook}." for notebook in done]
     starts += MODEL_FILES if any(notebook.saves_models for notebook in finished) else []

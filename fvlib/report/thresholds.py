@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fvlib.methods.qin2019 import LEARNED
+from fvlib.methods.versions import FIRST
 from fvlib.report.notebooks import NOTEBOOKS
 from fvlib.report.record import inputs_of, source_digest
 from fvlib.report.results import read_results
@@ -24,6 +25,7 @@ class Threshold:
     threshold: float
     far_percent: float
     frr_percent: float
+    method_version: str = FIRST
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ It runs in NumPy, because torch is slow to import.
 
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray
@@ -20,11 +21,13 @@ CLEANING_LAYERS = [
 
 def cleaned(flat: FloatArray) -> FloatArray:
     """The region plus the network's correction. Each square of 2 × 2 pixels is one place with 4 channels."""
-    rows, columns = len(flat) // 2, flat.shape[1] // 2
-    values = flat.reshape(rows, 2, columns, 2).transpose(1, 3, 0, 2).reshape(4, rows, columns)
+    even = cv2.copyMakeBorder(flat, 0, len(flat) % 2, 0, flat.shape[1] % 2, cv2.BORDER_REPLICATE)
+    rows, columns = len(even) // 2, even.shape[1] // 2
+    values = even.reshape(rows, 2, columns, 2).transpose(1, 3, 0, 2).reshape(4, rows, columns)
     for layer, (weights, spacing) in enumerate(zip(CLEANING_LAYERS, SPACINGS, strict=True)):
         values = _convolved(np.maximum(values, 0) if layer else values, weights, spacing)
-    return flat + values.reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(flat.shape)
+    correction = values.reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(even.shape)
+    return flat + correction[: len(flat), : flat.shape[1]]
 
 
 def _convolved(values: FloatArray, weights: FloatArray, spacing: int) -> FloatArray:

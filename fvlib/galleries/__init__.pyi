@@ -1,0 +1,1 @@
+from .gallery import Candidate as Candidate, Gallery as Gallery

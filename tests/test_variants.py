@@ -127,6 +127,19 @@ def test_a_wrong_parameter_is_named(name, message):
         get_method(name)
 
 
+def test_a_replaced_detectors_parameter_is_refused_and_a_large_shape_is_shrunk():
+    with pytest.raises(fvlib.InputError, match="unknown thin parameter 'percentile'"):
+        get_method(fvlib.OwnMethod(thin, base="maximum-curvature"), percentile=10)
+    assert get_method("elastic-ridges").sized((480, 640)).shape == (112, 144)
+
+
+def test_compare_draws_a_saved_fusion(command, scanned, tmp_path):
+    fvlib.evaluate(FEW, "gabor+wide-line", save_model=tmp_path)
+    pair = scanned / "finger1/session1/1.png", scanned / "finger1/session1/2.png"
+    words = "--method", "gabor+wide-line", "--model", tmp_path, "--plot", tmp_path / "pair.png"
+    assert command("compare", *pair, *words)[0] == 0 and (tmp_path / "pair.png").exists()
+
+
 def test_own_preprocessing_comes_before_any_method(regions):
     own = fvlib.OwnMethod(base="gabor", preprocess=lambda image, mask: 1 - image)
     assert np.array_equal(

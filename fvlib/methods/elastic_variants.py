@@ -1,5 +1,6 @@
 """`elastic-ridges` with other parameters, or on regions of another shape."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from fvlib.settings import Settings
 from fvlib.veins.ridges import ridge_templates
 
 SWITCHES = ("remove_halo", "even_contrast")
+MOST_PIXELS = 128 * 128  # matching takes time in proportion to their square
 
 
 def elastic_variant(name: str, settings: Settings, parameters: Parameters, shape: Shape | None) -> Method:
@@ -35,10 +37,9 @@ def elastic_variant(name: str, settings: Settings, parameters: Parameters, shape
 
 
 def _resized(method: Method, wanted: Shape, max_shift: tuple[int, ...]) -> Method:
-    """To the nearest shape whose every second pixel divides into the matcher's blocks and strips."""
-    rows, columns = (
-        round(size / unit) * unit for size, unit in zip(wanted, (2 * BLOCKS, 2 * STRIPS), strict=True)
-    )
+    """Small enough to match, and so that every second pixel divides into the matcher's blocks and strips."""
+    scale, units = min(1, math.sqrt(MOST_PIXELS / math.prod(wanted))), (2 * BLOCKS, 2 * STRIPS)
+    rows, columns = (max(1, round(scale * n / unit)) * unit for n, unit in zip(wanted, units, strict=True))
     usual = in_proportion(method.matcher.shifts, method.shape, (rows, columns))
     matcher = Elastic(method.matcher.name, max_shift or usual)
     check_shift(matcher.shifts, (rows, columns), sides=1)

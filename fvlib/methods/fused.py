@@ -43,6 +43,10 @@ class FusedTemplates:
     def __len__(self) -> int:
         return len(self.usable)
 
+    def __array__(self, *_: Any, **__: Any) -> np.ndarray:
+        """What a picture of them shows: the first part's that are plain arrays."""
+        return next((each for each in self.parts if isinstance(each, np.ndarray)), np.empty(0))
+
     def __getitem__(self, images: Any) -> FusedTemplates:
         return FusedTemplates(tuple(each[images] for each in self.parts), self.usable[images], self.fusion)
 
@@ -64,7 +68,8 @@ def fused_method(parts: Sequence[Method], rule: str, seed: int) -> Method:
         return gallery.fusion(np.stack([part.distance(a, b, compute) for part, a, b in each], axis=-1))
 
     def variant(shape: Shape) -> Method:
-        return fused_method([part.sized(shape) for part in parts], rule, seed)
+        # A part's `fit` may stand for a model that was given.
+        return fused_method([replace(part.sized(shape), fit=part.fit) for part in parts], rule, seed)
 
     can_be_stored = all(part.storage or not part.fit for part in parts)
     return Method(

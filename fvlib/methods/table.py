@@ -169,12 +169,13 @@ def _own(own: OwnMethod, settings: Settings, paper: int | None, given: Parameter
     rest = {key: value for key, value in given.items() if key not in keywords}
     if own.extract and own.distance and "thickening" in rest:
         raise InputError(f"{own.label} has its own distance, so fvlib does not thicken it; leave that out")
+    if own.extract:
+        own_parameters(own.label, given, [*own.keywords, "thickening", *["paper"] * bool(own.base)])
     if own.base:
         method = _built_in(split_name(own.base)[0], settings, paper, rest)
         if own.extract and not (own.distance or method.finish or method.unrolled):
             raise InputError(f"{own.base} has no binary code for {own.label} to replace; take another base")
     else:
-        own_parameters(own.label, given, [*own.keywords, "thickening"])
         method = _no_detector(own, settings, rest)
     if own.extract:
         method = with_own_extractor(method, own, keywords, settings.seed)

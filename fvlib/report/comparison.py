@@ -128,10 +128,10 @@ def _caption(results: Sequence[Result]) -> str:
     sentences += [f"{name}: {', '.join(_conditions(each))}." for name, each in by_database.items()]
     for source in dict.fromkeys(filter(None, (each.get("trained_on") for each in results))):
         if names := {e["method"]: 0 for e in results if e.get("trained_on") == source != e["database"]}:
-            sentences.append(f"Trained on {source}: {', '.join(map(method_label, names))}.")
+            sentences.append(f"Trained on {source}: {'; '.join(map(method_label, names))}.")
     if any(each.get("paper") == 2013 for each in results):
         older = dict.fromkeys(method_label(each["method"]) for each in results if each["paper"] == 2013)
-        sentences.append(f"With the pipeline of Qin et al. 2013: {', '.join(older)}.")
+        sentences.append(f"With the pipeline of Qin et al. 2013: {'; '.join(older)}.")
     return " ".join(sentences)
 
 

@@ -6,7 +6,7 @@ READY := .venv/.installed
 PEER := .venv-bob
 DATASET ?= synthetic
 
-.PHONY: install reproduce test test-code test-notebooks lab bench bench-scale notebooks model
+.PHONY: install reproduce test test-code test-notebooks lab bench bench-accuracy bench-scale notebooks model
 
 install: $(READY)
 
@@ -50,7 +50,11 @@ bench: $(READY) $(PEER)/.installed
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/ratios.py $(PEER)/$(SCRIPTS)/python
 
+bench-accuracy: $(READY)
+	$(BIN)/python benchmarks/accuracy.py
+
 bench-scale: $(READY)
+	$(BIN)/python benchmarks/search.py agreement
 	$(BIN)/python benchmarks/subregions.py
 	$(BIN)/python benchmarks/scale.py images
 	$(BIN)/python benchmarks/scale.py notebooks

@@ -61,6 +61,15 @@ def equation_17(data):
     return times | {"plain": best(plain) / len(signs) ** 2}
 
 
+def elastic(data):
+    templates = data["templates"]
+    first = seconds(lambda: fvlib.elastic_distances(templates[0], templates[1]))
+    return {
+        "first": first,
+        "each": best(lambda: fvlib.elastic_distances(templates, templates)) / len(templates) ** 2,
+    }
+
+
 def inference(data):
     import torch
     from plain_network import PlainNetwork
@@ -170,7 +179,7 @@ CASES = {
     "wide_line": partial(detector, "wide-line", radius=5, smoothing=0),
     "line_tracking": partial(detector, "repeated-line-tracking", tracks=3000, reach=6, smoothing=0),
     "miura": lambda data: matcher("miura_distance", (10, 30), data["codes"]),
-    **{case.__name__: case for case in (equation_17, inference, training, threshold_search)},
+    **{case.__name__: case for case in (equation_17, elastic, inference, training, threshold_search)},
 }
 
 if __name__ == "__main__":

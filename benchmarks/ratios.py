@@ -30,6 +30,8 @@ TARGETS = {
     "wide_line": ("Wide line detector, an image", "bob", 50),
     "line_tracking": ("Repeated line tracking, an image", "bob", 200),
     "miura": ("Miura match, a pair", "bob", 50),
+    "elastic": ("Elastic match, one of all pairs", "bob", 10),
+    "search": ("One probe among 100,000, a template", "bob", 30),
     "equation_17": ("Eq. 17 at ±20/±60, a pair", "fftconvolve", 20),
     "process": ("Raw nupt to EER, the whole process", "bob", 30),
     "inference": ("SCNN-LSTM map, four directions", "plain torch", 2.5),
@@ -57,7 +59,8 @@ def write_inputs(folder):
     data = synthetic_dataset(subjects=15, seed=2)
     rois = stages.regions(stages.Study(data, Settings()))
     codes = fvlib.segment(rois.images, "maximum-curvature", rois.masks)
-    np.savez(folder / "inputs.npz", images=rois.images, masks=rois.masks, codes=codes)
+    templates = fvlib.elastic_templates([sample.read() for sample in data.samples])
+    np.savez(folder / "inputs.npz", images=rois.images, masks=rois.masks, codes=codes, templates=templates)
     for number, sample in enumerate(data.samples[:60:2]):
         (path := folder / "scans" / f"{number // 6}" / f"{number}.png").parent.mkdir(
             parents=True, exist_ok=True
@@ -95,10 +98,13 @@ def ratios(peer, folder, cases):
                 continue
         else:
             command = sys.executable, HERE / "cases.py", case, inputs
-            theirs = {"plain": bob[case]["each"]} if case in bob else {}
+            if case == "search":
+                command = sys.executable, HERE / "search.py", "time", folder
+            rival = "miura" if case in ("elastic", "search") else case  # bob has nothing nearer
+            theirs = {"plain": bob[rival]["each"]} if rival in bob else {}
             one, many = (json.loads(run(*command, threads=n)[1]) | theirs for n in (1, None))
         cells = [f"{duration(t['each'])}, {t['plain'] / t['each']:,.1f} ×" for t in (one, many)]
-        verdict = "met" if many["plain"] / many["each"] >= target else "MISSED"
+        verdict = "met" if many["plain"] / many["each"] >= target and not many.get("missed") else "MISSED"
         first = duration(many["first"]) if "first" in many else ""
         rows.append([name, f"{other}, {duration(many['plain'])}", first, *cells, f"{target} ×", verdict])
         notes += [f"{name}: {many['note']}"] if "note" in many else []

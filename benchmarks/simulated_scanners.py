@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from fvlib.data import Scanner
+
 
 def blurred(image, sigma):
     return cv2.GaussianBlur(np.float32(image), (0, 0), sigma * image.shape[1])
@@ -82,6 +84,17 @@ SCANNERS = {change.__name__.replace("_", "-"): (change, change) for change in AL
     "nearer": (unchanged, lambda image, _: zoomed(image, 1.2)),
     "second-scanner": (lambda image, rng: housing(image, rng, 0.045), second_scanner),
 }
+
+
+def random_scanner(rng):
+    """Any mix of the synthetic scanner's nuisances, but for white edges on white, which have no outline."""
+    background = rng.choice([0.04, 0.1, 0.18, 0.8, 1.05])
+    edges = rng.choice([0.35, -0.6, 3] if background < 0.5 else [0.35, -0.6])
+    tilted, aside, tip, neighbour, lamp, housed = (rng.random(6) < [0.6, 0.5, 0.4, 0.3, 0.3, 0.4]).tolist()
+    tilt, offset, fingertip = rng.uniform([-20, -45, 90], [20, 45, 140])
+    return Scanner(
+        background, edges, tilt * tilted, offset * aside, fingertip if tip else None, neighbour, lamp, housed
+    )
 
 
 def as_saved(image):

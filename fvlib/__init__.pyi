@@ -21,13 +21,18 @@ from .compute import Compute as Compute
 from .data import load_dataset as load_dataset, read_image as read_image
 from .errors import AcquisitionError as AcquisitionError, InputError as InputError
 from .evaluation import eer as eer
+from .galleries import Gallery as Gallery
 from .matching import (
     elastic_distances as elastic_distances,
     miura_distance as miura_distance,
     shifted_hamming as shifted_hamming,
 )
 from .methods import OwnMethod as OwnMethod, vein_probability as vein_probability
-from .regions import extract_roi as extract_roi, find_finger as find_finger
+from .regions import (
+    capture_quality as capture_quality,
+    extract_roi as extract_roi,
+    find_finger as find_finger,
+)
 from .regions.transform import region_transform as region_transform
 from .veins import (
     clahe as clahe,

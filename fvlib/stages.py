@@ -173,8 +173,14 @@ def distances(
     method: Method, gallery: Templates, probes: Templates, rows: Any = ALL, columns: Any = ALL
 ) -> FloatArray:
     """The matrix of distances, or some of its rows and columns. A failure's are infinite."""
-    found = method.distance(gallery.codes[rows], probes.codes[columns], gallery.compute)
-    found = np.where(gallery.failed[rows, None] | probes.failed[columns], np.inf, found)
+    failed = gallery.failed[rows, None] | probes.failed[columns]
+    return checked_distances(method, gallery.codes[rows], probes.codes[columns], gallery.compute, failed)
+
+
+def checked_distances(
+    method: Method, gallery: Codes, probes: Codes, compute: Compute, failed: BoolArray | bool = False
+) -> FloatArray:
+    found = np.where(failed, np.inf, method.distance(gallery, probes, compute))
     if not (found > -np.inf).all():
         raise InputError(f"{method.name}'s distance gave NaN or -inf; return numbers, or inf for no match")
     return found

@@ -10,12 +10,11 @@ from typing import Any
 from fvlib.compute.place import Compute
 from fvlib.data.dataset import Dataset
 from fvlib.errors import AcquisitionError, InputError
-from fvlib.learning.model import SHIPPED, Provenance, is_shipped, load_model
+from fvlib.learning.model import SHIPPED, Provenance, is_shipped
 from fvlib.methods.acquisition import check_roi, is_own_roi
 from fvlib.methods.fused import with_trained_parts
 from fvlib.methods.method import Method
-from fvlib.methods.qin2019 import TRAINING
-from fvlib.methods.stored import stored_model
+from fvlib.methods.stored import model_for
 from fvlib.methods.table import DEFAULT_CODE, DEFAULT_METHOD, Named, get_method
 from fvlib.methods.user_code import name_of
 from fvlib.regions.as_given import AS_GIVEN
@@ -97,9 +96,9 @@ def _with_models(choice: Choice, folder: Path, named_roi: object) -> Choice:
     """Each method's own stored model, else the folder's networks."""
     methods, models, provenances = [], {}, {}
     for method in choice.methods:
-        if found := _model_for(method, folder):
+        if found := model_for(method, folder):
             models[method.name], provenances[method.name] = found
-        elif given := {n: each for n, part in enumerate(method.parts) if (each := _model_for(part, folder))}:
+        elif given := {n: each for n, part in enumerate(method.parts) if (each := model_for(part, folder))}:
             parts = [given[n][0] if n in given else None for n in range(len(method.parts))]
             method = with_trained_parts(method, parts, choice.settings.seed)
             pictures = [picture for _, seen in given.values() for picture in seen.pictures]
@@ -117,16 +116,6 @@ def _with_models(choice: Choice, folder: Path, named_roi: object) -> Choice:
         settings = replace(settings, roi=_trained_roi({each.roi for each in provenances.values()}, named_roi))
     choice = replace(choice, methods=methods, settings=settings, notes=notes, provenances=provenances)
     return replace(choice, model=next(iter(models.values()), None), provenance=first, models=models)
-
-
-def _model_for(method: Method, folder: Path) -> tuple[Any, Provenance] | None:
-    if not is_shipped(folder) and (found := stored_model(folder, method)):
-        return found
-    if not method.network:
-        return None
-    if training := [key for key in TRAINING if key in method.fixed]:
-        raise InputError(f"the networks of {folder} are trained already; leave {training[0]} out")
-    return load_model(folder)
 
 
 def _trained_roi(rois: set[str], named: object) -> str:

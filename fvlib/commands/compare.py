@@ -54,7 +54,9 @@ def identify(probe: Path, dataset: str, choice: Choice, top: int, cache: Path | 
     method, data = _ready_method(choice), command_study(dataset, choice.settings, choice.compute).data
     _dataset_of(probe, choice).samples[0].read()  # a bad probe must not wait for the whole set
     compute = with_cache(choice.compute, cache)
-    rois = extract_regions(compute, data, data.samples, method.shape, choice.settings.roi, method.unrolled)
+    rois = extract_regions(
+        compute, data, data.samples, method.shape, method.roi or choice.settings.roi, method.unrolled
+    )
     region, template = _probe(probe, rois, data, choice)
     templates = stages.encode(method, rois, choice.model)
     tell(*data.notes, *choice.notes, *(f"Failed: {name}: {why}" for name, why in templates.failures.items()))
@@ -97,7 +99,7 @@ def identification_summary(result: dict[str, Any]) -> str:
         where, answer = "{gallery}, by {method}".format(**result), answer_summary(result)
     else:
         where = f"{result['database']}, by {result['method']} ({pipeline(result)})"
-        answer = "Some finger is always nearest, even if the probe's is not in the set. fvlib enrol sets a threshold."
+        answer = "Some finger is always nearest, even if the probe's is not in the set. See fvlib enrol."
     rows = [entry | {"distance": f"{entry['distance']:.4f}"} for entry in result["candidates"]]
     table = tabulate(rows, "keys", disable_numparse=True)
     return f"The nearest of the {result['finger_count']} fingers of {where}\n\n{table}\n\n{answer}"
@@ -128,7 +130,8 @@ def _probe(image: Path, rois: Regions, gallery: Dataset, choice: Choice) -> Enco
 
 
 def _single(data: Dataset, choice: Choice, vertical: bool) -> Encoded:
-    (method,), roi = choice.methods, choice.settings.roi
+    (method,) = choice.methods
+    roi = method.roi or choice.settings.roi
     tell(*data.notes)
     region = extract_regions(
         choice.compute, data, data.samples, method.shape, roi, method.unrolled, False, vertical

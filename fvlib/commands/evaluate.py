@@ -23,8 +23,11 @@ from fvlib.experiments.shelf import Shelf
 from fvlib.experiments.trial import Trained, scored, trained
 from fvlib.experiments.tuning import check_grid
 from fvlib.methods.method import Method
+from fvlib.methods.scanner_faults import scanner_notes
 from fvlib.methods.table import Named
 from fvlib.stages import Study
+
+SUSPECT_EER = 8  # percent
 
 
 def evaluate(
@@ -122,11 +125,17 @@ def evaluation(
             saver.scores(plan.data.name, method.name, outcome.scores, rows[-1])
             keep((plan.data.name, method.name), outcome.scores)
             del outcome  # whose scores may take gigabytes
+        tell(*_scanner_notes(plan.data, rows))
         places = standings([method.name for method in these], estimates)
         results += [row | place for row, place in zip(rows, places, strict=True)]
         saver.plots(plan)
     saver.table(results)
     return results
+
+
+def _scanner_notes(data: Dataset, rows: Sequence[dict[str, Any]]) -> list[str]:
+    """A turned session ruins every method, so one good result rules it out."""
+    return scanner_notes(data, sessions=min(row["eer_percent"] for row in rows) > SUSPECT_EER)
 
 
 def _studies(sources: Sequence[Source], choice: Choice, design: Design) -> list[Study]:

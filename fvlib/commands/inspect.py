@@ -16,6 +16,7 @@ from fvlib.compute.progress import tell
 from fvlib.data.dataset import files_of
 from fvlib.errors import AcquisitionError
 from fvlib.methods.acquisition import mostly_vertical
+from fvlib.methods.scanner_faults import scanner_notes
 from fvlib.regions.roi import find_finger
 from fvlib.regions.stack import Regions
 from fvlib.settings import default_profile, make_settings
@@ -51,6 +52,13 @@ def inspect(dataset: str, plot: Path | None, changes: dict[str, object]) -> dict
         "certainty": {
             rois.samples[i].name: round(float(rois.certainty[i]), 3) for i in order if not rois.reasons[i]
         },
+        "quality": {s.name: round(q.value, 3) for s, q in zip(rois.samples, rois.qualities, strict=True)},
+        "poor": {
+            s.name: q.reason
+            for s, q in zip(rois.samples, rois.qualities, strict=True)
+            if q.value and q.reason
+        },
+        "scanner": scanner_notes(data),
         "notes": list(data.notes),
         "left_out": data.left_out,
     } | doubtful_labels(study)
@@ -73,7 +81,11 @@ def summary(found: dict[str, Any]) -> str:
     ]
     problems = {
         "Unreadable": [f"{name}: {why}" for name, why in found["unreadable"].items()],
-        "No finger found": [f"{name}: {why}" for name, why in found["no_finger"].items()],
+        "No finger or no vein pattern": [f"{name}: {why}" for name, why in found["no_finger"].items()],
+        "Poor captures": [
+            f"{name}: {why}, {found['quality'][name]:.2f}" for name, why in found["poor"].items()
+        ],
+        "Faults of the scanner or of a session": found["scanner"],
         "The same picture more than once": [", ".join(names) for names in found["duplicates"]],
         "Fingers whose images fall into unlike groups": [
             f"{finger}: {' / '.join(', '.join(names) for names in groups)}"
@@ -100,10 +112,7 @@ def summary(found: dict[str, Any]) -> str:
 
 
 def _contact_sheet(study: stages.Study, rois: Regions, path: Path) -> None:
-    from fvlib.plots.contact_sheet import (
-        plot_outlines,
-        thumbnail,  # matplotlib is slow to import
-    )
+    from fvlib.plots.contact_sheet import plot_outlines, thumbnail  # matplotlib is slow to import
 
     vertical, tiles = mostly_vertical(rois.compute, study.data), []
     for sample, failed, certainty in zip(rois.samples, rois.reasons, rois.certainty, strict=True):

@@ -130,8 +130,8 @@ def enrol(
     from fvlib.commands.galleries import contents_summary, enrol
     from fvlib.commands.placement import chosen_compute
 
-    options = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
-    options |= {"paper": paper, "model": model}
+    changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
+    options = changes | {"paper": paper, "model": model}
     with only_the_result_printed():
         result = enrol(dataset, out, add, method, far, pattern, options, chosen_compute(device, scheduler))
     show(result, contents_summary, as_json)

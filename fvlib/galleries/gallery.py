@@ -125,7 +125,7 @@ class Gallery:
 
     def enrol_dataset(self, data: Dataset) -> dict[str, str]:
         """Add every image that gives a template. Give the reason why each other one does not, by name."""
-        encoder, failures = self.encoder.fitted_to(data, self.compute), {}
+        encoder, failures = self.encoder.fitted_to(data, self.compute), dict[str, str]()
         for run in spans(len(data), AT_ONCE):
             part = Dataset(data.name, data.layout, data.samples[run])
             rois, templates = encoder.encode(part, self.compute)

@@ -73,7 +73,8 @@ def elastic_distances(
         for p in range(len(second))[tile[1]]:
             distances[tile[0], p] = _Probe(second[p], steps, stiffness, stretches).distances(enrolled)
 
-    rows, columns = spans(len(first), GALLERY_AT_ONCE), spans(len(second), PROBES_A_TILE, thread_count())
+    columns = spans(len(second), PROBES_A_TILE, thread_count())
+    rows = spans(len(first), GALLERY_AT_ONCE, thread_count() if len(second) == 1 and len(first) > 64 else 1)
     list(thread_map(match, list(product(rows, columns)), "matching"))
     return distances[as_given]
 

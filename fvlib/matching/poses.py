@@ -90,7 +90,7 @@ def _normalised(spectra: FloatArray) -> FloatArray:
     count, lines, waves, _ = spectra.shape
     coarse = np.empty((waves, count, 2 * lines), np.float32)
     for n in range(count):
-        energy = 1
+        energy = np.int64(1)
         for value in spectra[n].ravel():
             energy += np.int64(value) ** 2
         gain = np.float32(NORM / np.sqrt(energy))

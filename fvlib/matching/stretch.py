@@ -52,15 +52,15 @@ def _resampled(framed: IntArray, rows: IntArray, columns: IntArray) -> IntArray:
                     left, after = np.uint64(x * channels), np.uint64((x + 1) * channels)
                     for c in range(np.uint64(channels)):
                         moved[i, j, c] = (PARTS - right) * line[left + c] + right * line[after + c]
-        gain, copy = np.sqrt(wanted / max(_energy(moved), 1)) / PARTS**2, copies[n].ravel()
+        gain, copy = np.sqrt(wanted / max(_energy(moved), np.int64(1))) / PARTS**2, copies[n].ravel()
         for k, value in enumerate(moved.ravel()):
             copy[k] = np.int32(np.rint(gain * value))
     return copies
 
 
 @kernel()
-def _energy(values: IntArray) -> int:
-    total = 0
+def _energy(values: IntArray) -> np.int64:
+    total = np.int64(0)
     for value in values.ravel():
         total += np.int64(value) * np.int64(value)
     return total

@@ -22,5 +22,7 @@ from .qin2013 import (
     fused_scores as fused_scores,
 )
 from .qin2019 import LEARNED as LEARNED, NAMES_2019 as NAMES_2019
+from .scanner_faults import scanner_notes as scanner_notes
 from .table import LABELS as LABELS, get_method as get_method
 from .training import train_cnn as train_cnn, train_directions as train_directions
+from .versions import method_version as method_version

@@ -20,6 +20,7 @@ from fvlib.files.digests import digest
 from fvlib.methods.method import Method, Roi
 from fvlib.methods.user_code import as_numpy, function_of, name_of
 from fvlib.regions.as_given import AS_GIVEN, region_as_given
+from fvlib.regions.quality import PoorCaptureError, Quality
 from fvlib.regions.roi import ROIS, Region, extract_roi, lies_vertically
 from fvlib.regions.stack import Regions
 from fvlib.regions.transform import Transform, region_transform
@@ -117,15 +118,16 @@ def extract_regions(
     work = ((samples[run], _files_in_reach(samples[run]), *options) for run in runs)
     tiles = list(tile_map(place, _regions, work, len(runs), "regions"))
     log = [row for tile in tiles for row in json.loads(tile["log"].tobytes())]
-    reasons, digests = zip(*log, strict=True)
+    reasons, digests, *judged = zip(*log, strict=True)
     if require_any and all(reasons):
         raise InputError(f"no image gave a finger region; {samples[0].name}: {reasons[0]}")
     images, masks, certainty = (
         np.concatenate([tile[name] for tile in tiles]) for name in ("images", "masks", "certainty")
     )
     find = partial(extract_regions, compute, data, require_any=require_any, vertical=vertical)
-    arrays = images, masks, reasons, digests, certainty
-    return FoundRegions(tuple(samples), *arrays, unrolled, compute, roi=roi, usual_roi=roi, find=find)
+    qualities = tuple(map(Quality, *judged, strict=True))
+    contents = images, masks, reasons, digests, certainty, unrolled, compute, qualities
+    return FoundRegions(tuple(samples), *contents, roi=roi, usual_roi=roi, find=find)
 
 
 def mostly_vertical(compute: Compute, data: Dataset) -> bool:
@@ -167,7 +169,7 @@ def _regions(
     images, masks = np.zeros((len(samples), *shape), np.float32), np.zeros((len(samples), *shape), bool)
     certainty = np.zeros(len(samples))
 
-    def extract(index: int) -> tuple[str, str]:
+    def extract(index: int) -> tuple[str, str, float, str]:
         pixels = ""
         try:
             image = samples[index].read()
@@ -176,9 +178,9 @@ def _regions(
                 image, shape, roi, mask=mask, cropped=cropped, vertical=vertical, unrolled=unrolled
             )
         except AcquisitionError as error:
-            return str(error), pixels
+            return str(error), pixels, 0, error.reason if isinstance(error, PoorCaptureError) else ""
         images[index], masks[index], certainty[index] = region.image, region.mask, region.certainty
-        return "", pixels
+        return "", pixels, region.quality.value, region.quality.reason
 
     # Neighbours stay on one thread, because synthetic images of one finger share its pattern.
     runs = [range(len(samples))[run] for run in spans(len(samples), RUN, thread_count())]

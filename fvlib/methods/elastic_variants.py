@@ -6,8 +6,8 @@ from typing import Any
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape
 from fvlib.compute.tiles import by_images
+from fvlib.matching.bending import BLOCKS, STRIPS
 from fvlib.matching.correlation import check_shift
-from fvlib.matching.elastic import BLOCKS, STRIPS
 from fvlib.methods.elastic_ridges import elastic_method
 from fvlib.methods.matchers import Elastic, in_proportion
 from fvlib.methods.method import Method
@@ -16,7 +16,7 @@ from fvlib.regions.stack import Regions
 from fvlib.settings import Settings
 from fvlib.veins.ridges import ridge_templates
 
-SWITCHES = ("remove_halo", "even_contrast")
+SWITCHES = ("remove_halo", "even_contrast", "clean")
 MOST_PIXELS = 128 * 128  # matching takes time in proportion to their square
 
 

@@ -61,7 +61,7 @@ def flip_that_matches(gallery: Sequence[IntArray], probes: Sequence[IntArray]) -
     for template, probe in zip(gallery, probes, strict=True):
         # A flip one way alone swaps the two diagonals, which each scale's third channel tells apart.
         flipped = [
-            probe[::down, ::along] * np.resize(np.int8([1, 1, down * along]), probe.shape[2])
+            probe[::down, ::along] * np.resize(np.array([1, 1, down * along], np.int8), probe.shape[2])
             for down, along in FLIPS.values()
         ]
         as_given, *others = elastic_distances(template, [probe, *flipped])

@@ -11,8 +11,9 @@ from safetensors import SafetensorError
 from fvlib.errors import InputError
 from fvlib.files.digests import digest
 from fvlib.files.storage import load_arrays, nest, safe_name, save_arrays, unnest
-from fvlib.learning.model import Provenance
+from fvlib.learning.model import Provenance, is_shipped, load_model
 from fvlib.methods.method import Method, Storage
+from fvlib.methods.qin2019 import TRAINING
 
 FORMAT_VERSION = 1
 
@@ -49,3 +50,14 @@ def stored_model(folder: str | Path, method: Method) -> tuple[Any, Provenance] |
     except (ValueError, KeyError, TypeError, SafetensorError) as error:
         raise InputError(f"no usable model in {path} ({error}); save it again") from None
     return storage_of(method).load(unnest(arrays, "model")), provenance
+
+
+def model_for(method: Method, folder: Path) -> tuple[Any, Provenance] | None:
+    """The method's own stored model, else the folder's networks if it takes those."""
+    if not is_shipped(folder) and (found := stored_model(folder, method)):
+        return found
+    if not method.network:
+        return None
+    if training := [key for key in TRAINING if key in method.fixed]:
+        raise InputError(f"the networks of {folder} are trained already; leave {training[0]} out")
+    return load_model(folder)

@@ -1,4 +1,4 @@
-"""A band between two traced edges, and whether the bright one or the dark one is the finger."""
+"""A band between two traced edges, bright or dark, and how well the image supports them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
-from fvlib.regions.edges import COLUMNS, GRID, SHARP_EDGE, STRONG_EDGE, Edge, trace_edges
+from fvlib.regions.edges import COLUMNS, GRID, STRONG_EDGE, Edge, trace_edges
 from fvlib.regions.outline import fit_line
 
 LEVEL_ENOUGH = 0.25  # rows of the grid a column
@@ -29,9 +29,9 @@ class Band:
         """The share of both edges that is sharp there. An edge out of frame is neither right nor wrong."""
         total = np.zeros(GRID)
         for edge, grey in self.sides:
-            sharpness = edge.sharpness * _is_step(edge, grey, 0.55) if self.dark else edge.sharpness
+            sharpness = edge.sharpness * _is_step(edge, grey) if self.dark else edge.sharpness
             total += np.where(edge.outside, UNSEEN, sharpness / (sharpness + STRONG_EDGE / 2))
-        # A dark band needs a bright ground on both sides. With less, it lies between a lamp and something else.
+        # A dark band needs a bright ground on both sides. Else it may be the gap beside a lamp.
         grounds = (-median(edge.level(grey, -4)[edge.seen]) for edge, grey in self.sides if edge.seen.any())
         unlit = self.dark and min(grounds, default=0) < BACKLIGHT
         return float(total[columns].mean() / 2) * (0.8 if unlit else 1)
@@ -44,10 +44,6 @@ class Band:
     @property
     def dark(self) -> bool:
         return bool(self.grey.sum() < 0)
-
-    @property
-    def sharpness(self) -> float:
-        return float((self.top.sharpness + self.bottom.sharpness).sum())
 
     @property
     def sides(self) -> tuple[tuple[Edge, FloatArray], ...]:
@@ -90,38 +86,10 @@ def _rises(edge: Edge) -> FloatArray:
     return (edge.rows[8:] - edge.rows[:-8])[both_seen] / 8
 
 
-def is_backlit(dark: Band, bright: Band) -> bool:
-    """Whether the finger is the dark band.
-
-    A band that holds a sharp step of the other kind is a window, or the gap between two other things.
-    """
-    inside_window = _steps_inside(dark, bright)
-    sharper = dark.sharpness > bright.sharpness
-    if not (inside_window > 0.25 or sharper) or median(-dark.across(-4)) < BACKLIGHT:
-        return False
-    inside_gap = _steps_inside(bright, dark)
-    if max(inside_window, inside_gap) > 0.25:
-        return inside_window > inside_gap
-    # A lamp or a glowing edge is bright too, but narrow.
-    return bool(np.quantile(-dark.across(-14), 0.25) > BACKLIGHT)
-
-
-def _steps_inside(inner: Band, outer: Band) -> float:
-    """How much of the inner band's edges lies inside the outer band, and is a step; 2 for all of both."""
-    total = 0.0
-    near_and_far = (outer.top, outer.bottom), (outer.bottom, outer.top)
-    for (edge, grey), (near_side, far_side) in zip(inner.sides, near_and_far, strict=True):
-        enclosed = (edge.depth > near_side.depth + 2) & (edge.depth < GRID - 4 - far_side.depth)
-        sharp = enclosed & (edge.sharpness > SHARP_EDGE)
-        if np.count_nonzero(sharp):
-            total += share(sharp & _is_step(edge, grey, 0.7))
-    return total
-
-
-def _is_step(edge: Edge, grey: FloatArray, abrupt: float) -> BoolArray:
+def _is_step(edge: Edge, grey: FloatArray) -> BoolArray:
     """The inner side of a glowing edge falls as far as a step, but slowly."""
     outside, near, far = (edge.level(grey, rows) for rows in (-3, 3, 12))
-    return near - outside > abrupt * (far - outside)
+    return near - outside > 0.55 * (far - outside)
 
 
 def _continued(edge: Edge, slope: float) -> FloatArray:

@@ -39,7 +39,8 @@ def extent(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[int, int]:
 
 def _with_edges(band: Band) -> BoolArray:
     """The columns of a finger that is only partly inserted, where both edges stop together. Otherwise all."""
-    top, bottom = (edge.sharpness > STRONG_EDGE / 2 for edge in (band.top, band.bottom))
+    # Edges that run near the border may only be leaving the frame.
+    top, bottom = ((edge.sharpness > STRONG_EDGE / 2) & (edge.depth > 5) for edge in (band.top, band.bottom))
     is_short = share(top | bottom) < 0.65 and share(top & bottom) > max(0.1, 0.6 * share(top | bottom))
     return top & bottom if is_short else np.ones(GRID, bool)
 
@@ -67,7 +68,7 @@ def _end(lines: FloatArray) -> IntArray:
     if np.count_nonzero(darker | brighter) < LINES / 4:
         return np.zeros(LINES, int)
     sharpness = edge_sharpness(abs(cv2.Sobel(near, -1, 0, 1, scale=1 / 8)))[:DEEPEST]
-    reward = np.tanh(sharpness / SHARP_END) * (darker | brighter) - np.float32(0.5)
+    reward = np.tanh(sharpness / SHARP_END) * (darker | brighter) - np.float32(0.3)
     reward[0] = 0  # the finger leaves the view
     path = best_path(np.ascontiguousarray(reward.T))
     return np.where(path > 0, path + 2, 0)  # the step's soft side goes too

@@ -27,7 +27,7 @@ class Evidence:
     def tissue_share(self, top: FloatArray, bottom: FloatArray) -> float:
         """How much of what lies between two edges is like tissue."""
         inside = (top.astype(np.float32) + RIM < ROWS) & (bottom.astype(np.float32) - RIM > ROWS)
-        area = max(np.count_nonzero(inside), 1)
+        area = max(int(np.count_nonzero(inside)), 1)
         tissue = float(self.texture[inside].sum() - STEP_WEIGHT * self.steps[inside].sum())
         return max(tissue / area, 0)
 

@@ -9,6 +9,7 @@ import numpy as np
 from fvlib.arrays import BoolArray, FloatArray
 from fvlib.compute.place import LOCAL, Compute
 from fvlib.data.dataset import Sample, shows_any
+from fvlib.regions.quality import Quality
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Regions:
     certainty: FloatArray  # of each outline, from 0 to 1
     unrolled: bool = False
     compute: Compute = LOCAL  # where further work on them runs: their study's
+    qualities: tuple[Quality, ...] = ()  # of each capture, where they were judged
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -37,6 +39,7 @@ class Regions:
             reasons=tuple(self.reasons[i] for i in kept),
             digests=tuple(self.digests[i] for i in kept),
             certainty=self.certainty[kept],
+            qualities=self.qualities and tuple(self.qualities[i] for i in kept),
         )
 
     def of_fingers(self, fingers: Sequence[str]) -> Regions:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray, Shape, median, share
-from fvlib.regions.bands import Band, is_backlit, levelled_band
+from fvlib.regions.bands import BACKLIGHT, Band, levelled_band
 from fvlib.regions.edges import COLUMNS, GRID, NARROWEST, trace_edges
 from fvlib.regions.ends import extent, within_ends
 from fvlib.regions.evidence import evidence_of
@@ -23,7 +23,7 @@ OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a f
 USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
 SHORTEST = 0.15  # of the view
 RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
-CONVINCING = 0.66  # merit at which no other outline is tried
+CONVINCING = 0.62  # merit at which no other outline is tried
 CHALLENGE = 1.1  # how many times that merit another must have
 
 
@@ -66,8 +66,9 @@ def traced_outline(image: FloatArray) -> Outline:
 
 def _traces(grey: FloatArray, filled: FloatArray, closed: FloatArray) -> Iterator[Trace | None]:
     """The likeliest first: a finger brighter than its background or darker, then with no lamp, then aside."""
-    bright, dark = levelled_band(filled), levelled_band(-closed)
-    yield from map(_trace, (dark, bright) if is_backlit(dark, bright) else (bright, dark))
+    middle, sides = (median(grey[rows].ravel()[::7]) for rows in (np.s_[48:80], np.r_[:16, -16:0]))
+    for each in (-closed, filled) if sides > max(BACKLIGHT, middle) else (filled, -closed):
+        yield _trace(levelled_band(each))
     unlit = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((LAMP_ROWS, 1), np.uint8))
     unlit = np.where(cv2.dilate(grey - unlit, np.ones((3, 3))) > VEIN_DEPTH, unlit, grey)
     unlit /= max(unlit.max(), 1e-6)

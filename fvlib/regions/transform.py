@@ -12,9 +12,10 @@ from fvlib.data.images import read_image
 from fvlib.errors import InputError
 from fvlib.regions.align import align
 from fvlib.regions.as_given import AS_GIVEN
-from fvlib.regions.outline import mask_outline
+from fvlib.regions.outline import WHOLE, mask_outline
 from fvlib.regions.roi import PAPER_SHAPE, ROIS, extract_roi, lies_vertically
 from fvlib.regions.unroll import unroll
+from fvlib.regions.view import find_view
 
 BORDER = 2  # pixels of a region in which blurring and the finger's edge bend the coordinates
 STRAIGHT = 0.25  # pixels of the image: a map whose median error is smaller is affine
@@ -73,7 +74,9 @@ def region_transform(
     turns = int(lies_vertically(grey, cropped) if vertical is None else vertical)
     level = np.ascontiguousarray(np.rot90(grey, turns))
     if cropped:
-        matrix = _resizing((len(level), level.shape[1]), shape)
+        view = find_view(level)[0] if mask is None else WHOLE
+        matrix = _resizing(level[view].shape, shape)
+        matrix[:, 2] += [side.start for side in view]
         return _affine(
             np.array([matrix[1], [0, 0, size[1] - 1] - matrix[0]]) if turns else matrix, shape, size
         )
@@ -104,7 +107,7 @@ def _fitted(coordinates: FloatArray, inside: BoolArray) -> FloatArray | None:
     return solution.T
 
 
-def _resizing(size: Shape, shape: Shape) -> FloatArray:
+def _resizing(size: tuple[int, ...], shape: Shape) -> FloatArray:
     scale = np.divide(size, shape)
     return np.column_stack([np.diag(scale), (scale - 1) / 2])
 

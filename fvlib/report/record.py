@@ -106,7 +106,7 @@ def device_in_use(compute: Compute) -> str:
 def source_digest() -> str:
     """A hash of every source file that a run's numbers can depend on."""
     package = Path(__file__).parents[1]
-    files = sorted(package.rglob("*.py"))
+    files = sorted([*package.rglob("*.py"), *package.rglob("*.safetensors")])
     return digest([file for file in files if file.relative_to(package).parts[0] not in PRESENTATION])
 
 

@@ -15,6 +15,7 @@ from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
 from fvlib.matching.bending import BLOCKS, NEAR, STRIPS, gallery_blocks, probe_bands, strip_totals
 from fvlib.matching.correlation import check_shift
+from fvlib.matching.handicap import handicaps
 from fvlib.matching.poses import CoarseProbe, coarse_templates
 from fvlib.matching.stretch import STRETCHES, Stretch, stretch_costs, stretched
 from fvlib.veins.ridges import LEVEL
@@ -84,13 +85,14 @@ def shortlist(gallery: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHI
     wanted = max(int(SHORTLIST[0] * len(gallery)), SHORTLIST[1])
     if len(gallery) <= wanted:
         return np.arange(len(gallery))
-    coarse = _Probe(probe, _checked_steps(gallery, probe[None], max_shift)).coarse
+    prepared = _Probe(probe, _checked_steps(gallery, probe[None], max_shift))
 
-    def best(run: slice) -> FloatArray:
-        return coarse.scores(coarse_templates(gallery[run], gallery.shape[2])).max(axis=(1, 2, 3))
+    def roughly(run: slice) -> FloatArray:
+        scores = prepared.coarse.best_scores(coarse_templates(gallery[run], gallery.shape[2]))
+        return (1 - scores) * (1 + handicaps(gallery[run]) + prepared.handicap)
 
-    scores = np.concatenate(list(thread_map(best, spans(len(gallery), GALLERY_AT_ONCE))))
-    return np.sort(np.argpartition(-scores, wanted)[:wanted])
+    distances = np.concatenate(list(thread_map(roughly, spans(len(gallery), GALLERY_AT_ONCE))))
+    return np.sort(np.argpartition(distances, wanted)[:wanted])
 
 
 def alignment(
@@ -118,6 +120,7 @@ class _Enrolled:
 
     def __init__(self, gallery: IntArray) -> None:
         self.coarse, self.blocks = coarse_templates(gallery, gallery.shape[2]), gallery_blocks(gallery)
+        self.handicaps = handicaps(gallery)
 
 
 class _Probe:
@@ -132,7 +135,7 @@ class _Probe:
     ) -> None:
         self.steps, self.height, self.perfect = steps, len(probe) // BLOCKS, LEVEL**2 * probe.size
         self.copies = stretched(probe, stretches, (steps[0] + NEAR, steps[1] + NEAR))
-        self.stretch_costs = stretch_costs(stretches)
+        self.stretch_costs, self.handicap = stretch_costs(stretches), handicaps(probe[None])
         self.coarse = CoarseProbe(self.copies, self.stretch_costs, (len(probe), probe.shape[1]), steps)
         parts = np.array([[STRIPS * BLOCKS], [STRIPS]])
         self.costs = np.rint(np.multiply([stiffness.block, stiffness.strip], self.perfect / parts)).astype(
@@ -153,7 +156,7 @@ class _Probe:
         return poses, totals, scores
 
     def distances(self, gallery: _Enrolled) -> FloatArray:
-        return 1 - self.refined(gallery)[2].max(axis=1)
+        return (1 - self.refined(gallery)[2].max(axis=1)) * (1 + gallery.handicaps + self.handicap)
 
 
 def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Shape:

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fvlib.arrays import FloatArray, IntArray, Shape
 from fvlib.compute.kernels import kernel
 
-SHORTEST_WAVE = 5.5  # columns of a template
+SHORTEST_WAVE = 6.5  # columns of a template
 UNIT = 64  # of the rounded sines
 NORM = 300  # of a coarse template, so that UNIT × NORM² < 2²⁴
 BESIDE = np.array([-1, 0, 1])
@@ -39,16 +39,19 @@ class CoarseProbe:
         self.reach = np.array([0, down, along])
 
     def scores(self, gallery: FloatArray) -> FloatArray:
-        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), less the costs."""
+        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), before the costs."""
         products = gallery[:, None] @ self.spectra
         scores = products.reshape(len(self.inverse), -1).T @ self.inverse
-        scores = scores.reshape(gallery.shape[1], len(self.costs), -1, self.inverse.shape[1])
-        scores -= self.costs
-        return scores
+        return scores.reshape(gallery.shape[1], len(self.costs), -1, self.inverse.shape[1])
+
+    def best_scores(self, gallery: FloatArray) -> FloatArray:
+        """Of each template's best pose, as a correlation."""
+        return (self.scores(gallery).max(axis=(2, 3)) - self.costs.ravel()).max(axis=1) / (UNIT * NORM**2)
 
     def poses(self, gallery: FloatArray, count: int) -> IntArray:
         """The best few, as (gallery, count, 3): the stretch's index, and the shift in rows and columns."""
         scores = self.scores(gallery)
+        scores -= self.costs
         each, found = np.arange(len(scores))[:, None, None], []
         for _ in range(count):
             best = np.unravel_index(scores.reshape(len(scores), -1).argmax(axis=1), scores.shape[1:])

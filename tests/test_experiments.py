@@ -141,9 +141,9 @@ A, B, C = (FEW.samples[index].name for index in range(3))
 SAVED = {
     "clean": f"gallery,probe\n{A},{B}\n{C},{A}\n".encode(),
     "no header": f"{A} {B}\n{C} {A}\n".encode(),
-    "excel": f"My gallery and probe list;;\r\n;;\r\nProbe;Label;Gallery\r\n{B};1;{A}\r\n;;\r\n{A};0;{C}\r\n".encode(
-        "utf-8-sig"
-    ),
+    "excel": (
+        f"My gallery and probe list;;\r\n;;\r\nProbe;Label;Gallery\r\n{B};1;{A}\r\n;;\r\n{A};0;{C}\r\n"
+    ).encode("utf-8-sig"),
     "windows": f'"Gallery path"\t"Probe path"\n./{A.upper()}\t {B} \n{C}\t{A}'.replace("/", "\\").encode(
         "utf-16"
     ),

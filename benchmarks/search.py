@@ -1,8 +1,8 @@
 """One probe among 100,000 templates: python benchmarks/search.py time|agreement [FOLDER]
 
 `time` is a case of `ratios.py`. `agreement` compares the first candidates with those of an exhaustive search.
-100 synthetic fingers are enrolled. Drawing the others would take hours, so each is a new mosaic of four strips,
-from 300 further fingers, as they are or flipped.
+100 synthetic fingers are enrolled. Drawing the others would take hours, so each is a new mosaic of four
+strips, from 300 further fingers, as they are or flipped.
 """
 
 import json
@@ -76,9 +76,8 @@ def agreement(path):
     print(f"The exhaustive search's first candidate: {np.mean(same):.1%} (target {LEAST_AGREEMENT:.1%}).")
     print(f"That is {known:.1%} of {ENROLLED} enrolled fingers' probes, and {unknown:.1%} of as many others.")
     right = sum(name == str(finger) for finger, name in enumerate(named))
-    print(
-        f"At the threshold {first.threshold:.3f}, {right} are named rightly and {sum(map(bool, named)) - right} wrongly."
-    )
+    wrong = sum(map(bool, named)) - right
+    print(f"At the threshold {first.threshold:.3f}, {right} are named rightly and {wrong} wrongly.")
     return np.mean(same) < LEAST_AGREEMENT
 
 

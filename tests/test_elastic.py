@@ -11,9 +11,13 @@ from fvlib.data import synthetic
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.rates import errors_at_eer, margin
 from fvlib.matching import elastic
-from fvlib.matching.elastic import RIGID, SUPPLE, strip_shifts
+from fvlib.matching.bending import NEAR, gallery_blocks, probe_bands, strip_totals
+from fvlib.matching.elastic import RIGID, SUPPLE, alignment, shortlist
+from fvlib.matching.handicap import handicaps
+from fvlib.matching.stretch import STRETCHES, stretched
 from fvlib.methods.table import get_method
 from fvlib.settings import Settings
+from fvlib.veins.cleaning import CLEANING_LAYERS, cleaned
 
 
 def random_templates(seed, *shape):
@@ -31,24 +35,78 @@ def template_of(image):
     size=st.tuples(st.integers(1, 3), st.integers(1, 2)),
     steps=st.tuples(st.integers(0, 1), st.integers(0, 3)),
 )
-def test_the_distance_is_the_best_of_all_deformations(seed, size, steps):
+def test_bending_finds_the_best_of_all_deformations(seed, size, steps):
     a, b = random_templates(seed, 2, 2 * size[0], 4 * size[1], 3)
-    perfect, max_shift = 24**2 * a.size, (2 * steps[0], 2 * steps[1])
-    costs = np.rint(np.array([0.1, 0.1]) * (perfect / 8)), np.rint(np.array([0.05, 0.2]) * (perfect / 4))
-    path, score = reference.elastic(a, b, steps, *costs)
-    assert fvlib.elastic_distances(a[None], b[None], max_shift)[0, 0] == 1 - score / perfect
-    distance, plain_path, _ = plain("10").elastic_match(a, b, steps)
-    assert distance == 1 - score / perfect
-    if steps[1] < size[1] and steps[0] < size[0]:  # further out, shifts off the probe tie at zero
-        assert strip_shifts(a, b, max_shift).tolist() == (2 * np.array(plain_path)).tolist()
-        assert strip_shifts(a, b, max_shift).tolist() == (2 * (np.array(path) - steps)).tolist()
+    costs = np.random.default_rng(seed).integers(0, 500, (2, 2))
+    bands = probe_bands(stretched(b, [(1, 1)], np.add(steps, NEAR))[0], size[0])
+    totals = strip_totals(
+        gallery_blocks(a[None]), bands, np.zeros(1, int), np.zeros((1, 2), int), steps, costs
+    )
+    assert totals[0, -1].max() == reference.elastic(a, b, steps, *costs)[1]
 
 
-@pytest.mark.parametrize("stiffness", [SUPPLE, RIGID])
-def test_the_notebooks_match_is_the_distance_at_full_size(stiffness):
-    a, b = random_templates(2, 2, 24, 56, 6)
-    distance, _, _ = plain("10").elastic_match(a, b, block_cost=stiffness.block, strip_cost=stiffness.strip)
-    assert fvlib.elastic_distances(a, b, stiffness=stiffness) == distance
+@settings(max_examples=10)
+@given(seed=st.integers(0, 999), steps=st.tuples(st.integers(0, 4), st.integers(0, 5)))
+def test_the_coarse_search_never_beats_the_full_one_and_equals_it_in_a_small_range(seed, steps):
+    a, b = random_templates(seed, 2, 12, 16, 6)
+    full, _ = plain("10").whole_match(a, b, [(1, 1)], steps)
+    fast = fvlib.elastic_distances(a, b, (2 * steps[0], 2 * steps[1]), stretches=[(1, 1)])
+    assert fast == approx(full, abs=1e-12) if max(steps) < 2 else fast >= full - 1e-12
+
+
+@pytest.mark.parametrize(("stiffness", "stretch"), [(SUPPLE, STRETCHES[4]), (RIGID, STRETCHES[10])])
+def test_the_notebooks_match_is_the_distance_at_full_size(stiffness, stretch):
+    a = template_of(synthetic.render(synthetic.Capture(3, 1, 1, 1)).image)[0]
+    b = (
+        np.roll(stretched(a, [np.reciprocal(stretch)], (0, 0))[0], (3, -7), (0, 1))
+        .clip(-127, 127)
+        .astype(np.int8)
+    )
+    course = plain("10")
+    bending, path, _ = course.elastic_match(
+        a, course.stretched(b, *stretch), (8, 21), stiffness.block, stiffness.strip
+    )
+    expected = (bending + 0.15 * abs(np.log(stretch)).sum()) * (1 + course.handicap(a) + course.handicap(b))
+    assert fvlib.elastic_distances(a, b, stiffness=stiffness) == approx(expected, abs=2e-4)
+    if stiffness == SUPPLE:
+        found = alignment(a, b)
+        assert (found.stretch, (found.shifts // 2).tolist()) == (stretch, np.array(path).tolist())
+        assert course.coarse_pose(a, b, STRETCHES)[0] == stretch
+
+
+@pytest.mark.parametrize("stretch", STRETCHES)
+def test_a_stretch_is_the_notebooks(stretch):
+    template = random_templates(3, 24, 56, 6)
+    apart = abs(stretched(template, [stretch], (3, 12))[0] - plain("10").stretched(template, *stretch))
+    assert apart.max() <= 1 and apart.mean() < 1e-3
+
+
+def test_a_smooth_template_has_the_notebooks_handicap():
+    rough = random_templates(4, 24, 56, 6)
+    smooth = rough[::4, ::4].repeat(4, 0).repeat(4, 1)
+    assert handicaps(np.array([rough, smooth])) == approx([0, plain("10").handicap(smooth)])
+    assert plain("10").handicap(smooth) > 0.05
+
+
+def test_cleaning_is_the_notebooks_network_and_takes_noise_off_a_vein():
+    y, x = np.indices((48, 112))
+    vein = np.float32(-0.02 * np.exp(-((y - 10 - x / 4) ** 2) / 8))
+    noisy = vein + np.random.default_rng(0).normal(0, 0.01, vein.shape).astype(np.float32)
+    assert cleaned(noisy) == approx(plain("10").cleaned(noisy.astype(float), CLEANING_LAYERS), abs=1e-6)
+    left, before = (plain("10").ridge_features(each - vein, 1.3).std() for each in (cleaned(noisy), noisy))
+    assert left < 0.6 * before
+    assert cleaned(noisy[:47, :111]).shape == (47, 111)
+
+
+def test_a_shortlist_holds_the_nearest_templates(monkeypatch):
+    monkeypatch.setattr(elastic, "SHORTLIST", (0.04, 3))
+    images = [synthetic.render(synthetic.Capture(3, 1, session, 1)).image for session in (1, 2)]
+    enrolled, probe = fvlib.elastic_templates(images)
+    gallery = random_templates(5, 300, 24, 56, 6)
+    gallery[271] = enrolled
+    found = shortlist(gallery, probe)
+    assert len(found) == 12 and 271 in found
+    assert shortlist(gallery[:3], probe).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("finger", [1, 2, 3])
@@ -57,7 +115,7 @@ def test_a_template_is_the_notebooks(finger):
     region = fvlib.extract_roi(image, (48, 112), unrolled=True)
     mask = region.mask.copy()
     mask[:9, :30] = False
-    expected = plain("10").ridge_template(region.image, mask)
+    expected = plain("10").ridge_template(region.image, mask, CLEANING_LAYERS)
     apart = abs(fvlib.ridge_templates(region.image, mask).astype(int) - expected)
     assert apart.max() <= 1 and apart.mean() < 0.005  # single precision rounds a few the other way
 
@@ -80,9 +138,9 @@ def test_a_distance_depends_on_its_two_images_alone(monkeypatch):
 def test_strips_follow_a_bend_that_a_rigid_match_cannot():
     (template,) = random_templates(1, 1, 24, 56, 6)
     bent = np.hstack([np.roll(strip, k, axis=0) for k, strip in enumerate(np.hsplit(template, 4))])
-    assert strip_shifts(template, bent).tolist() == [[0, 0], [2, 0], [4, 0], [6, 0]]
+    assert alignment(template, bent).shifts.tolist() == [[0, 0], [2, 0], [4, 0], [6, 0]]
     pair = template[None], bent[None]
-    assert fvlib.elastic_distances(*pair) < 0.15 and fvlib.elastic_distances(*pair, stiffness=RIGID) > 0.7
+    assert fvlib.elastic_distances(*pair) < 0.2 and fvlib.elastic_distances(*pair, stiffness=RIGID) > 0.7
 
 
 def test_a_roll_becomes_a_shift(monkeypatch):
@@ -94,7 +152,7 @@ def test_a_roll_becomes_a_shift(monkeypatch):
     monkeypatch.setitem(synthetic.POSE_SPREAD, "roll", (between + 0.33 / abs(draw), within))
     rolled = template_of(synthetic.render(scene).image)
     # Near the axis a row is 0.92 / sin(1) / 24 = 0.046 radians.
-    assert abs(strip_shifts(level[0], rolled[0])) == approx(np.tile([0.33 / 0.046, 0], (4, 1)), abs=2)
+    assert abs(alignment(level[0], rolled[0]).shifts) == approx(np.tile([0.33 / 0.046, 0], (4, 1)), abs=2)
     assert fvlib.elastic_distances(level, rolled) < 0.5  # strangers are at 0.8
 
 

@@ -18,7 +18,7 @@ def drawn_pair(seed):
     rng = np.random.default_rng(seed)
     squeeze = between(rng, 0.45, 1.3)  # a long view squeezes everything along the finger
     veins = vein_shadows(rng, squeeze)
-    tissue = rng.uniform(0, 0.4) * blobs(rng, between(rng, 2, 7), squeeze)
+    tissue = rng.uniform(0, 0.5) * blobs(rng, between(rng, 1.7, 7), squeeze)
     own = 0.015 * between(rng, 0.3, 4) * (tissue - veins)
     strength = own.std()
     own += joints(rng, squeeze)

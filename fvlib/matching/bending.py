@@ -5,14 +5,21 @@ its strip, and a strip one step from the strip before, each at a cost. Dynamic p
 all these deformations. Every sum is a whole number.
 """
 
+from typing import Any
+
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from fvlib.arrays import IntArray, Shape
 from fvlib.compute.kernels import kernel
-from fvlib.matching.products import LANES, SUMS as SIDE, sliding_sums
 
 BLOCKS, STRIPS = 2, 4
-NEAR = SIDE // 2  # steps from the pose, either way, that any part may lie
+NEAR = 3  # steps from the pose, either way, that any part may lie
+SIDE = 2 * NEAR + 1
+LANES = 16  # products that are taken at once
 OUT_OF_RANGE = -(2**40)
 
 
@@ -36,6 +43,48 @@ def probe_bands(padded: IntArray, height: int) -> IntArray:
             for i in range(np.uint64(height * channels)):
                 bands[top, x, i] = column[np.uint64(top * channels) + i]
     return bands
+
+
+def _sliding_sums(_: Any, piece: Any, run: Any, start: Any, step: Any) -> Any:
+    """For k in range(SIDE): the sum of piece[i] × run[start + k × step + i], over whole sets of LANES."""
+    result = numba.types.UniTuple(numba.int32, SIDE)
+    return result(numba.int16[::1], numba.int16[::1], numba.int64, numba.int64), _loop
+
+
+def _loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Processors have an instruction for sums of 16-bit products, which numba does not find by itself.
+
+    So the loop is spelt out in LLVM's own terms, which hold for any processor. It is over twice as fast.
+    """
+    piece, run = (context.make_array(signature.args[n])(context, builder, values[n]) for n in (0, 1))
+    start, step = values[2:]
+    short, long = (ir.VectorType(ir.IntType(bits), LANES) for bits in (16, 32))
+    halves, index = ir.VectorType(ir.IntType(32), LANES // 2), start.type
+
+    def load(array: Any, place: Any) -> Any:
+        address = builder.bitcast(builder.gep(array.data, [place]), short.as_pointer())
+        return builder.sext(builder.load(address, align=2), long)
+
+    totals = [cgutils.alloca_once_value(builder, halves(None)) for _ in range(SIDE)]
+    with cgutils.for_range(builder, builder.udiv(piece.nitems, index(LANES))) as loop:
+        first = builder.mul(loop.index, index(LANES))
+        factors, place = load(piece, first), builder.add(start, first)
+        for total in totals:
+            products = builder.mul(factors, load(run, place))
+            even, odd = (
+                builder.shuffle_vector(products, products, halves([*range(n, LANES, 2)])) for n in (0, 1)
+            )
+            builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
+            place = builder.add(place, step)
+    summing = ir.FunctionType(halves.element, [halves])
+    add_up = cgutils.get_or_insert_function(
+        builder.module, summing, f"llvm.vector.reduce.add.v{LANES // 2}i32"
+    )
+    sums = [builder.call(add_up, [builder.load(total)]) for total in totals]
+    return context.make_tuple(builder, signature.return_type, sums)
+
+
+_sums: Any = intrinsic(_sliding_sums)
 
 
 @kernel()
@@ -65,7 +114,7 @@ def strip_totals(
                 scores[:] = OUT_OF_RANGE
                 for dy in range(first_row, last_row):
                     run = runs[top + dy + block * height]
-                    sums = sliding_sums(piece, run, start, column)
+                    sums = _sums(piece, run, start, column)
                     for dx in range(first, last):
                         scores[dy, dx] = sums[dx]
                         for i in range(len(piece) // LANES * LANES, len(piece)):

@@ -16,7 +16,7 @@ from fvlib.errors import InputError
 from fvlib.matching.bending import BLOCKS, NEAR, STRIPS, gallery_blocks, probe_bands, strip_totals
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.handicap import handicaps
-from fvlib.matching.poses import CoarseProbe, coarse_templates
+from fvlib.matching.poses import CoarseProbe, coarse_templates, overlap_gains
 from fvlib.matching.stretch import STRETCHES, Stretch, stretch_costs, stretched
 from fvlib.veins.ridges import LEVEL
 
@@ -31,7 +31,7 @@ class Stiffness:
     """The cost of a step (across, along), as a share of what the part that moves scores when identical."""
 
     block: tuple[float, float] = (0.2, 0.1)
-    strip: tuple[float, float] = (0.05, 0.2)
+    strip: tuple[float, float] = (0.08, 0.2)
 
 
 SUPPLE = Stiffness()
@@ -104,9 +104,9 @@ def alignment(
     """The deformation behind the distance of one gallery template and one probe."""
     prepared = _Probe(probe, _checked_steps(template[None], probe[None], max_shift), SUPPLE, stretches)
     (poses,), (totals,), (scores,) = prepared.refined(_Enrolled(template[None]))
-    (stretch, *shift), (*earlier, last) = poses[scores.argmax()], totals[scores.argmax()]
-    places = np.indices(last.shape).reshape(2, -1).T
-    path = [places[last.argmax()]]
+    best, *end = np.unravel_index(scores.argmax(), scores.shape)
+    (stretch, *shift), (*earlier, last) = poses[best], totals[best]
+    places, path = np.indices(last.shape).reshape(2, -1).T, [np.array(end)]
     for total in reversed(earlier):
         moved = abs(places - path[0])
         gain = total.ravel() - moved @ prepared.costs[1]
@@ -143,7 +143,7 @@ class _Probe:
         )
 
     def refined(self, gallery: _Enrolled) -> tuple[IntArray, IntArray, FloatArray]:
-        """For each gallery template and each of its best poses: the pose, `strip_totals`, and the score."""
+        """For each gallery template and each of its best poses: it, `strip_totals`, and the final scores."""
         poses = self.coarse.poses(gallery.coarse, POSES)
         totals = np.empty((*poses.shape[:2], STRIPS, 2 * NEAR + 1, 2 * NEAR + 1), int)
         for stretch in np.unique(poses[..., 0]):
@@ -152,11 +152,13 @@ class _Probe:
             totals[which, rank] = strip_totals(
                 gallery.blocks, bands, which.copy(), shifts, self.steps, self.costs
             )
-        scores = totals[:, :, -1].max(axis=(2, 3)) / self.perfect - self.stretch_costs[poses[..., 0]]
+        down = poses[..., 1, None] + np.arange(-NEAR, NEAR + 1)
+        gains = overlap_gains(down, BLOCKS * self.height)[..., None] / self.perfect
+        scores = totals[:, :, -1] * gains - self.stretch_costs[poses[..., 0], None, None]
         return poses, totals, scores
 
     def distances(self, gallery: _Enrolled) -> FloatArray:
-        return (1 - self.refined(gallery)[2].max(axis=1)) * (1 + gallery.handicaps + self.handicap)
+        return (1 - self.refined(gallery)[2].max(axis=(1, 2, 3))) * (1 + gallery.handicaps + self.handicap)
 
 
 def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Shape:

@@ -6,7 +6,7 @@ from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.kernels import kernel
 
 USUAL_SMOOTHNESS = 0.45  # of a sharp capture
-HANDICAP = 0.35  # the share by which a distance grows, for each unit of smoothness beyond that
+HANDICAP = 0.3  # the share by which a distance grows, for each unit of smoothness beyond that
 
 
 def handicaps(templates: IntArray) -> FloatArray:

@@ -16,6 +16,7 @@ from fvlib.compute.kernels import kernel
 SHORTEST_WAVE = 6.5  # columns of a template
 UNIT = 64  # of the rounded sines
 NORM = 300  # of a coarse template, so that UNIT × NORM² < 2²⁴
+OVERLAP = 0.35  # 1 would make up for all that a shift across the finger leaves out
 BESIDE = np.array([-1, 0, 1])
 
 
@@ -37,20 +38,22 @@ class CoarseProbe:
         self.inverse = _waves(shape[1], 2 * along + 1, 2)
         self.costs = np.rint(costs * UNIT * NORM**2).astype(np.float32)[:, None, None]
         self.reach = np.array([0, down, along])
+        self.gains = overlap_gains(2 * np.arange(-down, down + 1)[:, None], shape[0]).astype(np.float32)
 
     def scores(self, gallery: FloatArray) -> FloatArray:
-        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), before the costs."""
+        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), with no gain or cost."""
         products = gallery[:, None] @ self.spectra
         scores = products.reshape(len(self.inverse), -1).T @ self.inverse
-        return scores.reshape(gallery.shape[1], len(self.costs), -1, self.inverse.shape[1])
+        return scores.reshape(gallery.shape[1], len(self.costs), len(self.gains), -1)
 
     def best_scores(self, gallery: FloatArray) -> FloatArray:
         """Of each template's best pose, as a correlation."""
-        return (self.scores(gallery).max(axis=(2, 3)) - self.costs.ravel()).max(axis=1) / (UNIT * NORM**2)
+        return _best(self.scores(gallery), self.gains.ravel(), self.costs.ravel()) / (UNIT * NORM**2)
 
     def poses(self, gallery: FloatArray, count: int) -> IntArray:
         """The best few, as (gallery, count, 3): the stretch's index, and the shift in rows and columns."""
         scores = self.scores(gallery)
+        scores *= self.gains
         scores -= self.costs
         each, found = np.arange(len(scores))[:, None, None], []
         for _ in range(count):
@@ -64,11 +67,27 @@ class CoarseProbe:
         return (np.stack(found, axis=1) - self.reach) * [1, 2, 2]
 
 
+def overlap_gains(down: IntArray, rows: int) -> FloatArray:
+    """A rolled finger has fewer rows to compare. Making up for all would let strangers win by chance."""
+    return (1 - abs(down) / rows).clip(0.4) ** -OVERLAP
+
+
 def coarse_templates(templates: IntArray, columns: int) -> FloatArray:
     """(frequencies, templates, cos and sin × rows × 3). `columns` is their number before any padding."""
     waves = _waves(columns, templates.shape[2])
     lines = _halved(np.ascontiguousarray(templates)).reshape(-1, templates.shape[2])
     return _normalised((lines @ waves.T).reshape(len(templates), -1, len(waves) // 2, 2))
+
+
+@kernel()
+def _best(scores: FloatArray, gains: FloatArray, costs: FloatArray) -> FloatArray:
+    best = np.full(len(scores), -np.inf)
+    for n, stretch, down in np.ndindex(scores.shape[:3]):
+        highest = np.int32(scores[n, stretch, down, 0])  # as whole numbers, the loop has no NaN to mind
+        for along in range(np.uint64(scores.shape[3])):
+            highest = max(highest, np.int32(scores[n, stretch, down, along]))
+        best[n] = max(best[n], highest * gains[down] - costs[stretch])
+    return best
 
 
 @kernel()

@@ -17,14 +17,14 @@ from fvlib.regions.stack import Regions
 from fvlib.veins.cleaning import cleaned
 
 RIDGE_SHAPE = (48, 112)
-SCALES = (1.2, 2.4)  # σ of the derivatives, across the finger
+SCALES = (1.3, 2.7)  # σ of the derivatives, across the finger
 SQUEEZE = 0.7  # their σ along it, where a region's pixels are longer, over that
 HALO = (0.7, 8.0)  # σ across and along the finger of the light that is subtracted
 ALONG = 0.85  # weight of a derivative along the finger, where joints make the strongest false ridges
 DEPTH = 0.5  # weight of the Laplacian, against the two channels that give a ridge's direction
 BRIGHT = 0.5  # weight of a bright ridge, which is only the space between veins
 NEIGHBOURHOOD = 3.0  # σ over which contrast is evened
-QUIET = 0.4  # times the median energy: weaker places stay weak, so that noise is not raised to a vein
+QUIET = 0.3  # times the median energy: weaker places stay weak, so that noise is not raised to a vein
 LEAST_ENERGY = 1e-11  # so that rounding error is not raised to a pattern
 RIM = 0.4  # weight lost at the first and last rows, where the skin turns away
 ENDS = 4  # columns over which the features fade at the view's ends, which all fingers share

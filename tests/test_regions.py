@@ -187,7 +187,7 @@ def test_resolution_and_orientation_do_not_matter(length, turns):
 @pytest.mark.parametrize("mirror", [1, -1])
 def test_a_fingertip_fixes_the_position_along_the_finger(mirror):
     image = render(Capture(5, 1, 1, 1, Scanner(0.04, fingertip=130))).image
-    pulled_back = np.pad(image[:, 40:], ((0, 0), (0, 40)), mode="edge")
+    pulled_back = np.hstack([image[:, 40:], np.random.default_rng(0).normal(0.04, 0.012, (160, 40))])
     first, second = (fvlib.extract_roi(each[:, ::mirror]) for each in (image, pulled_back))
     shared = first.mask & second.mask
     assert np.corrcoef(first.image[shared], second.image[shared])[0, 1] > 0.9

@@ -52,9 +52,13 @@ def train(drawn, steps, width):
     for step in range(steps):
         batch = drawn[torch.randint(len(drawn), [BATCH])].float()
         seen, own, mask = batch.flip([[], [2], [3], [2, 3]][step % 4]).split(1, dim=1)
-        wanted, found = curvatures(own) * mask, curvatures(seen + model(seen)) * mask
+        result = seen + model(seen)
+        wanted = curvatures(own) * mask
+        error = (curvatures(result) * mask - wanted).square().sum((1, 2, 3))
+        # Curvatures are blind to a pattern that alternates from pixel to pixel, which would then grow.
+        error += sum(((result - own) * mask).diff(n=2, dim=axis).square().sum((1, 2, 3)) for axis in (2, 3))
         # Each image counts alike, however deep its veins are.
-        loss = ((found - wanted).square().sum((1, 2, 3)) / wanted.square().sum((1, 2, 3))).sqrt().mean()
+        loss = (error / wanted.square().sum((1, 2, 3))).sqrt().mean()
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1)

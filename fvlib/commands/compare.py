@@ -9,7 +9,7 @@ import numpy as np
 from tabulate import tabulate
 
 from fvlib import stages
-from fvlib.commands.choice import Choice, command_study, pipeline
+from fvlib.commands.choice import Choice, command_study, methods_for, pipeline
 from fvlib.commands.galleries import answer_summary
 from fvlib.commands.outputs import check_plot, save_plot
 from fvlib.commands.placement import with_cache
@@ -30,7 +30,9 @@ def compare(
     a: Path, b: Path, choice: Choice, threshold: Mapping[str, Any], plot: Path | None
 ) -> dict[str, Any]:
     """`threshold` holds one, and where it is from, or nothing."""
-    method, gallery = _ready_method(choice), _dataset_of(a, choice)
+    gallery = _dataset_of(a, choice)
+    choice = replace(choice, methods=methods_for(choice, gallery))
+    method = _ready_method(choice)
     check_plot(plot, [a, b], private=True)
     first = _single(gallery, choice, mostly_vertical(choice.compute, gallery))
     second = _probe(b, first[0], gallery, choice)
@@ -51,7 +53,9 @@ def compare(
 
 def identify(probe: Path, dataset: str, choice: Choice, top: int, cache: Path | None) -> dict[str, Any]:
     """Each finger is as near as its nearest image."""
-    method, data = _ready_method(choice), command_study(dataset, choice.settings, choice.compute).data
+    data = command_study(dataset, choice.settings, choice.compute).data
+    choice = replace(choice, methods=methods_for(choice, data))
+    method = _ready_method(choice)
     _dataset_of(probe, choice).samples[0].read()  # a bad probe must not wait for the whole set
     compute = with_cache(choice.compute, cache)
     rois = extract_regions(

@@ -13,7 +13,16 @@ from numpy.typing import ArrayLike
 from fvlib.arrays import FloatArray, IntArray, Shape, as_array, as_stacks
 from fvlib.compute.threads import spans, thread_count, thread_map
 from fvlib.errors import InputError
-from fvlib.matching.bending import BLOCKS, NEAR, STRIPS, gallery_blocks, probe_bands, strip_totals
+from fvlib.matching.bending import (
+    BLOCKS,
+    NEAR,
+    OUT_OF_RANGE,
+    SIDE,
+    STRIPS,
+    gallery_blocks,
+    probe_bands,
+    strip_totals,
+)
 from fvlib.matching.correlation import check_shift
 from fvlib.matching.handicap import handicaps
 from fvlib.matching.poses import CoarseProbe, coarse_templates, overlap_gains
@@ -21,7 +30,8 @@ from fvlib.matching.stretch import STRETCHES, Stretch, stretch_costs, stretched
 from fvlib.veins.ridges import LEVEL
 
 ELASTIC_SHIFT = (16, 42)  # pixels of the region; a step of the template is two
-POSES = 2  # of the coarse search's, that are refined
+POSES, MORE_POSES = 2, 4  # of the coarse search's that are refined: for any pair, and for a promising one
+PROMISING = 0.3  # a coarse correlation that few strangers reach
 GALLERY_AT_ONCE, PROBES_A_TILE = 256, 16
 SHORTLIST = 0.04, 2000  # a search refines this share of a gallery, and at least this many
 
@@ -144,10 +154,11 @@ class _Probe:
 
     def refined(self, gallery: _Enrolled) -> tuple[IntArray, IntArray, FloatArray]:
         """For each gallery template and each of its best poses: it, `strip_totals`, and the final scores."""
-        poses = self.coarse.poses(gallery.coarse, POSES)
-        totals = np.empty((*poses.shape[:2], STRIPS, 2 * NEAR + 1, 2 * NEAR + 1), int)
-        for stretch in np.unique(poses[..., 0]):
-            which, rank = np.nonzero(poses[..., 0] == stretch)
+        poses, highest = self.coarse.poses(gallery.coarse, MORE_POSES)
+        wanted = (np.arange(MORE_POSES) < POSES) | (highest[:, None] > PROMISING)
+        totals = np.full((*poses.shape[:2], STRIPS, SIDE, SIDE), OUT_OF_RANGE)
+        for stretch in np.unique(poses[wanted, 0]):
+            which, rank = np.nonzero(wanted & (poses[..., 0] == stretch))
             bands, shifts = probe_bands(self.copies[stretch], self.height), poses[which, rank, 1:]
             totals[which, rank] = strip_totals(
                 gallery.blocks, bands, which.copy(), shifts, self.steps, self.costs
@@ -158,7 +169,8 @@ class _Probe:
         return poses, totals, scores
 
     def distances(self, gallery: _Enrolled) -> FloatArray:
-        return (1 - self.refined(gallery)[2].max(axis=(1, 2, 3))) * (1 + gallery.handicaps + self.handicap)
+        scores = self.refined(gallery)[2].max(axis=(1, 2, 3)).clip(max=1)  # rounding can give a little more
+        return (1 - scores) * (1 + gallery.handicaps + self.handicap)
 
 
 def _checked_steps(gallery: IntArray, probes: IntArray, max_shift: Shape) -> Shape:

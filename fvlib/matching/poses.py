@@ -50,12 +50,13 @@ class CoarseProbe:
         """Of each template's best pose, as a correlation."""
         return _best(self.scores(gallery), self.gains.ravel(), self.costs.ravel()) / (UNIT * NORM**2)
 
-    def poses(self, gallery: FloatArray, count: int) -> IntArray:
-        """The best few, as (gallery, count, 3): the stretch's index, and the shift in rows and columns."""
+    def poses(self, gallery: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
+        """The best few, as (gallery, count, 3) of a stretch's index and a shift; and the first one's score."""
         scores = self.scores(gallery)
         scores *= self.gains
         scores -= self.costs
         each, found = np.arange(len(scores))[:, None, None], []
+        highest = scores.reshape(len(scores), -1).max(axis=1) / (UNIT * NORM**2)
         for _ in range(count):
             best = np.unravel_index(scores.reshape(len(scores), -1).argmax(axis=1), scores.shape[1:])
             found.append(np.stack(best, axis=1))
@@ -64,7 +65,7 @@ class CoarseProbe:
             rows = (dy + BESIDE[:, None]).clip(0, scores.shape[2] - 1)
             columns = (dx + BESIDE).clip(0, scores.shape[3] - 1)
             scores[each, stretch, rows, columns] = -np.inf
-        return (np.stack(found, axis=1) - self.reach) * [1, 2, 2]
+        return (np.stack(found, axis=1) - self.reach) * [1, 2, 2], highest
 
 
 def overlap_gains(down: IntArray, rows: int) -> FloatArray:

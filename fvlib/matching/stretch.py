@@ -9,7 +9,7 @@ from fvlib.compute.kernels import kernel
 
 Stretch = tuple[float, float]  # across the finger, and along it
 # A region is as wide as its finger, so the scale across changes only when an edge leaves the frame.
-_GROWING = ((1.14, 1.0), (1.0, 1.12), (1.0, 1.25), (1.14, 1.25), (1.14, 1.4))
+_GROWING = ((1.14, 1.0), (1.0, 1.12), (1.0, 1.25), (1.14, 1.25), (1.07, 1.4))
 STRETCHES = ((1.0, 1.0), *_GROWING, *((1 / across, 1 / along) for across, along in _GROWING))
 STRETCH_COST = 0.15  # of a perfect score, times the logarithms of both factors
 PARTS = 16  # of a pixel, to which places are rounded

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fvlib.arrays import FloatArray
+from fvlib.arrays import FloatArray, median
 from fvlib.regions.edges import GRID, STRONG_EDGE, edge_sharpness
 
 TEXTURE_SCALE = 3.0  # σ on the grid
@@ -14,6 +14,8 @@ PATCH = (21, 7)
 UNLIT, SATURATED = 0.22, 0.99  # in √grey
 RIM = 3  # rows inside an edge, where its own step lies
 STEP_WEIGHT = 6  # a row that holds a step outweighs this many rows of texture
+BESIDE = np.array([[0.04], [0.2], [-0.06], [-0.15]])  # of the width, inside an edge and outside it
+CLEAR_CHANGE = 0.22  # in √grey
 ROWS = np.arange(GRID, dtype=np.float32)[:, None]
 
 
@@ -30,6 +32,18 @@ class Evidence:
         area = max(int(np.count_nonzero(inside)), 1)
         tissue = float(self.texture[inside].sum() - STEP_WEIGHT * self.steps[inside].sum())
         return max(tissue / area, 0)
+
+
+def standing_out(grey: FloatArray, top: FloatArray, bottom: FloatArray) -> float:
+    """From 0.5 to 1, as the light changes across at least one edge. In a cropped region, "edges" are veins."""
+    contrast, shown = 0.0, bottom > top
+    for edge, inwards in ((top, bottom - top), (bottom, top - bottom)):
+        columns = np.flatnonzero(shown & (edge > 0) & (edge < GRID - 1))
+        if len(columns) > GRID / 10:
+            rows = (edge[columns] + BESIDE * inwards[columns]).astype(int).clip(0, GRID - 1)
+            near, far, near_out, far_out = grey[rows, columns]
+            contrast = max(contrast, median(np.maximum(abs(near - near_out), abs(far - far_out))))
+    return min(max(contrast / CLEAR_CHANGE, 0.5), 1)
 
 
 def evidence_of(grey: FloatArray, without_veins: FloatArray) -> Evidence:

@@ -26,6 +26,7 @@ MESSAGES = {
     TOO_BRIGHT: "too bright to show a vein pattern; lower the exposure",
     TOO_DARK: "too dark to show a vein pattern; raise the exposure",
 }
+BOLDEST = 0.14  # contrast that no veins have, even after CLAHE
 POOR = 0.25  # a mark under this is named
 WHITE, DARK = 0.99, 0.08  # of the image's brightest pixel, and of the full range
 WHITE_NOISE = {1: 0.33, 2: 0.19, 4: 0.1}  # `_contrast` of unit noise, by σ
@@ -70,12 +71,12 @@ class Texture:
 
     @property
     def is_busy(self) -> bool:
-        return self.sharpness > 0.7
+        return self.sharpness > 0.7 or self.veins > BOLDEST
 
     @property
     def is_fleshy(self) -> bool:
         """Flesh scatters light, so it swells more than it is lined. Dirt and photographs are the reverse."""
-        return self.relief > 1.5 * self.veins
+        return self.relief > 1.5 * self.veins and self.veins <= BOLDEST
 
 
 def texture_of(patch: FloatArray, inside: BoolArray) -> Texture:
@@ -105,7 +106,7 @@ def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outli
         edges = outline.certainty
     # Of several marks of 0, the first is the likeliest cause of the others.
     marks = {
-        TOO_BRIGHT: _mark(share(pixels > WHITE), 0.6, 0.05),
+        TOO_BRIGHT: _mark(share(pixels > WHITE), 0.5, 0.05),
         TOO_DARK: min(clarity, presence) if dark else 1,
         PARTLY_INSERTED: insertion,
         NO_FINGER: presence,
@@ -140,7 +141,7 @@ def _contrast(flat: FloatArray, where: BoolArray, sigma: int, noise: float) -> f
 
 def _focus(seen: Texture, certainty: float) -> float:
     """Noise can pass for fine detail, so the veins' own size counts too, and so do the finger's edges."""
-    least = 0.48 + 0.06 * _mark(certainty, 0.65, 0.55)
+    least = 0.48 + 0.04 * _mark(certainty, 0.65, 0.55)
     details = min(_mark(seen.sharpness, 0.21, 0.33), _mark(seen.veins / seen.coarse, least, 0.66))
     return max(details, 0.3 * _mark(certainty, 0.8, 0.9))
 

@@ -204,13 +204,14 @@ def _judged_outline(
 
 def _why_no_finger(view: FloatArray, brightest: float) -> PoorCaptureError:
     """With no finger's edges to go by, the whole view may say why."""
-    whole = _resized(view, None, PATCH)
+    whole = _resized(view.T if len(view) > view.shape[1] else view, None, PATCH)
     if not shows_tissue(view) or not (seen := texture_of(*whole)).is_fleshy or seen.is_busy:
         return PoorCaptureError(why_blank(view, brightest))
     try:
-        is_region = not judge(*whole, brightest).reason and max(view.shape) > 1.25 * min(view.shape)
+        judge(*whole, brightest)
     except PoorCaptureError as error:
         return error
+    is_region = max(view.shape) > 1.25 * min(view.shape)
     return PoorCaptureError(NO_FINGER, "; if the images are regions already, say cropped" * is_region)
 
 

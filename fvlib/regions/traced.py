@@ -10,7 +10,7 @@ from fvlib.arrays import FloatArray, Shape, median, share
 from fvlib.regions.bands import BACKLIGHT, Band, levelled_band
 from fvlib.regions.edges import COLUMNS, GRID, NARROWEST, trace_edges
 from fvlib.regions.ends import extent, within_ends
-from fvlib.regions.evidence import evidence_of
+from fvlib.regions.evidence import evidence_of, standing_out
 from fvlib.regions.outline import Outline, View, fit_line
 from fvlib.regions.quality import NO_FINGER, PoorCaptureError
 from fvlib.regions.rims import out_to_rims
@@ -53,6 +53,7 @@ def traced_outline(image: FloatArray) -> Outline:
         if merit <= CHALLENGE * best_merit:
             continue
         top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
+        certainty *= standing_out(grey, top, bottom)
         outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
         # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
         if shows_tissue(image, outline):

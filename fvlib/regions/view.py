@@ -9,6 +9,7 @@ from fvlib.regions.outline import View
 
 LAYERS = 3  # such as padding, round a margin, round housing
 DEEPEST = 0.42  # of the image, from each side
+ROUNDING = 1.1 / 255
 EVEN = 0.012  # in √grey: how far a frame's pixels may stray, beyond their noise
 STRAIGHT = 0.6  # of a frame's length, along which something else must begin at once
 CROOKED = 0.08  # lines of the grid by which that may typically stray from a straight line
@@ -55,10 +56,10 @@ def _sides(image: FloatArray) -> tuple[FloatArray, ...]:
 
 
 def _repeated_lines(side: FloatArray) -> int:
-    """Padding, whose lines are exactly alike. A camera's noise makes true lines differ."""
-    if not np.array_equal(side[0], side[1]):
+    """Padding, whose lines are alike. A camera's noise makes true lines differ."""
+    if abs(side[0] - side[1]).max() > ROUNDING:
         return 0
-    depth = int((side[: int(DEEPEST * len(side))] == side[0]).all(axis=1).argmin())
+    depth = int((abs(side[: int(DEEPEST * len(side))] - side[0]) <= ROUNDING).all(axis=1).argmin())
     # A saturated background is alike too, but a finger enters it bit by bit.
     return depth if share(side[depth] != side[0]) > 0.3 else 0
 

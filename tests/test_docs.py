@@ -98,7 +98,8 @@ def test_a_pages_commands_run_in_order(page, desk, command):
         assert names["in_the_image"].any() and "Gabor filters" in Path("results.tex").read_text("utf-8")
 
 
-def test_the_python_snippets_run(capsys):
+def test_the_python_snippets_run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for page in (each for each in PAGES if each != RECIPES):
         for snippet in blocks(page, "python"):
             exec(snippet, {})

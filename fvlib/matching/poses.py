@@ -51,7 +51,7 @@ class CoarseProbe:
         return _best(self.scores(gallery), self.gains.ravel(), self.costs.ravel()) / (UNIT * NORM**2)
 
     def poses(self, gallery: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
-        """The best few, as (gallery, count, 3) of a stretch's index and a shift; and the first one's score."""
+        """The best few, as (gallery, count, 3) of a stretch's index and a shift; and the highest score."""
         scores = self.scores(gallery)
         scores *= self.gains
         scores -= self.costs

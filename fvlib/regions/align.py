@@ -12,28 +12,37 @@ from fvlib.regions.resize import resize
 NEAR_BORDER = 0.06  # of the image's length: a finger that ends this near its border fills the view
 
 
+class Levelled:
+    """The finger between its median edges, less `margin` of its width on each side, to be read at any size."""
+
+    def __init__(self, image: FloatArray, outline: Outline, margin: float) -> None:
+        self.image, outline = outline.in_view(image)
+        full = full_columns(outline)
+        width = median((outline.bottom - outline.top)[full])
+        top, bottom = outline.top + margin * width, outline.bottom - margin * width
+        first, last = (median(levelled(edge, full, outline.tilt)[0]) for edge in (top, bottom))
+        self.across, self.along = (first, last), stretch(outline, full, (first + last) / 2)
+        self.finger = top, bottom, full[0], full[-1], np.cos(outline.tilt), np.sin(outline.tilt)
+        self.finely: dict[int, FloatArray] = {}  # by the step between samples
+
+    def read(self, shape: Shape) -> tuple[FloatArray, BoolArray]:
+        """The region, and its mask."""
+        # A sharp image is blurred a little and sampled sparsely, still more finely than the result.
+        height, length = self.across[1] - self.across[0], self.along[1] - self.along[0]
+        step = max(1, int(min(height / shape[0], length / shape[1]) / 1.5))
+        if step not in self.finely:
+            image = cv2.blur(self.image, (step | 1, step | 1)) if step > 1 else self.image
+            self.finely[step], _ = self._sample(
+                image, max(2, round(height / step)), max(2, round(length / step))
+            )
+        return resize(self.finely[step], shape), self._sample(self.image, *shape)[1]
+
+    def _sample(self, image: FloatArray, rows: int, columns: int) -> tuple[FloatArray, BoolArray]:
+        return _sample(image, centres(*self.across, rows), centres(*self.along, columns), *self.finger)
+
+
 def align(image: FloatArray, outline: Outline, margin: float, shape: Shape) -> tuple[FloatArray, BoolArray]:
-    """The levelled finger between its median edges, less `margin` of its width on each side, and its mask."""
-    image, outline = outline.in_view(image)
-    full = full_columns(outline)
-    width = median((outline.bottom - outline.top)[full])
-    top, bottom = outline.top + margin * width, outline.bottom - margin * width
-    cos, sin = np.cos(outline.tilt), np.sin(outline.tilt)
-    top_across, _ = levelled(top, full, outline.tilt)
-    bottom_across, _ = levelled(bottom, full, outline.tilt)
-    first, last = median(top_across), median(bottom_across)
-    start, stop = stretch(outline, full, (first + last) / 2)
-
-    # A sharp image is blurred a little and sampled sparsely, still more finely than the result.
-    step = max(1, int(min((last - first) / shape[0], (stop - start) / shape[1]) / 1.5))
-    image = cv2.blur(image, (step | 1, step | 1)) if step > 1 else image
-
-    def sample(rows: int, columns: int) -> tuple[FloatArray, BoolArray]:
-        across, along = centres(first, last, rows), centres(start, stop, columns)
-        return _sample(image, top, bottom, full[0], full[-1], across, along, cos, sin)
-
-    values, _ = sample(max(2, round((last - first) / step)), max(2, round((stop - start) / step)))
-    return resize(values, shape), sample(*shape)[1]
+    return Levelled(image, outline, margin).read(shape)
 
 
 def full_columns(outline: Outline) -> IntArray:
@@ -81,12 +90,12 @@ def centres(start: float, stop: float, count: int) -> FloatArray:
 @kernel(fastmath=True)
 def _sample(
     image: FloatArray,
+    across: FloatArray,
+    along: FloatArray,
     top: FloatArray,
     bottom: FloatArray,
     first: int,
     last: int,
-    across: FloatArray,
-    along: FloatArray,
     cos: float,
     sin: float,
 ) -> tuple[FloatArray, BoolArray]:

@@ -35,7 +35,7 @@ class Evidence:
 
 
 def standing_out(grey: FloatArray, top: FloatArray, bottom: FloatArray) -> float:
-    """From 0.5 to 1, as the light changes across at least one edge. In a cropped region, "edges" are veins."""
+    """From 0.5 to 1, as the light changes across at least one edge. A vein is no edge."""
     contrast, shown = 0.0, bottom > top
     for edge, inwards in ((top, bottom - top), (bottom, top - bottom)):
         columns = np.flatnonzero(shown & (edge > 0) & (edge < GRID - 1))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from fvlib.arrays import BoolArray, FloatArray, Shape, as_binary, as_grey
 from fvlib.data.images import read_image
 from fvlib.errors import AcquisitionError, InputError, require_choice
-from fvlib.regions.align import align
+from fvlib.regions.align import Levelled, align
 from fvlib.regions.kumar_zhou import kumar_zhou_outline
 from fvlib.regions.lighting import even_contrast, even_light
 from fvlib.regions.outline import WHOLE, Outline, mask_outline
@@ -35,6 +35,7 @@ from fvlib.regions.unroll import unroll
 from fvlib.regions.view import entry_side, find_view
 
 PAPER_SHAPE = (39, 146)
+MARGIN = 0.125  # of the width, on each side: the glowing edges
 INNER = np.hanning(66)[1:-1].astype(np.float32) ** 0.5  # weights that spare the borders, where housing lies
 BOLD_EDGE = 0.06  # in √grey a pixel: a bolder edge, such as housing has, counts no more
 
@@ -49,7 +50,7 @@ class Recipe:
 
 
 ROIS = {
-    "traced": Recipe(traced_outline, margin=0.125, even_light=True),
+    "traced": Recipe(traced_outline, margin=MARGIN, even_light=True),
     "traced-plain": Recipe(traced_outline),
     "kumar-zhou": Recipe(kumar_zhou_outline),
 }
@@ -153,10 +154,12 @@ def extract_roi(
         certainty, quality = 1.0, _judge_cropped(grey[view], given, brightest)
         region, inside = _resized(grey[view], given, shape)
     else:
-        outline, quality = _judged_outline(grey, recipe, given, brightest)
-        region, inside = (
-            unroll(grey, outline, shape) if unrolled else align(grey, outline, recipe.margin, shape)
-        )
+        outline, middle, quality = _judged_outline(grey, recipe, given, brightest)
+        if unrolled:
+            region, inside = unroll(grey, outline, shape)
+        else:
+            levelled = middle if recipe.margin == MARGIN else Levelled(grey, outline, recipe.margin)
+            region, inside = levelled.read(shape)
         certainty = outline.certainty
     if recipe.even_light and not unrolled:
         region = even_contrast(even_light(region))
@@ -171,7 +174,7 @@ def capture_quality(
     An image that `extract_roi` refuses has the value 0. The parameters are that function's.
     """
     try:
-        return extract_roi(image, roi="traced-plain", cropped=cropped, vertical=vertical).quality
+        return extract_roi(image, cropped=cropped, vertical=vertical).quality
     except PoorCaptureError as error:
         return Quality(0, error.reason)
 
@@ -190,10 +193,12 @@ def marks_in_region(
 
 def _judged_outline(
     grey: FloatArray, recipe: Recipe, given: BoolArray | None, brightest: float
-) -> tuple[Outline, Quality]:
+) -> tuple[Outline, Levelled, Quality]:
+    """The outline, the middle of the finger, and how good that is."""
     try:
         outline = recipe.outline(grey) if given is None else mask_outline(given)
-        return outline, judge(*align(grey, outline, ROIS["traced"].margin, PATCH), brightest, outline)
+        middle = Levelled(grey, outline, MARGIN)
+        return outline, middle, judge(*middle.read(PATCH), brightest, outline)
     except PoorCaptureError as error:
         refusal = error
     view, small = find_view(grey)

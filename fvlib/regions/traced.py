@@ -55,11 +55,11 @@ def traced_outline(image: FloatArray) -> Outline:
         top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
         certainty *= standing_out(grey, top, bottom)
         outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
+        if merit >= CONVINCING:
+            return outline
         # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
         if shows_tissue(image, outline):
             best, best_merit = outline, merit
-            if merit >= CONVINCING:
-                break
     if best is None:
         raise PoorCaptureError(NO_FINGER)
     return best

@@ -145,3 +145,11 @@ def test_an_export_keeps_to_its_folder_and_gives_unrolled_regions_their_coordina
     assert sorted(path.name for path in (tmp_path / "out/regions").iterdir()) == ["a-2.png", "a.png"]
     expected = fvlib.region_transform(tmp_path / "a.png", (48, 112), unrolled=True).coordinates
     assert np.allclose(tifffile.imread(tmp_path / "out/coordinates/a.tif"), np.moveaxis(expected, -1, 0))
+
+
+def test_a_table_never_replaces_the_manifest_in_a_datasets_folder(command, scanned, tmp_path):
+    folder = shutil.copytree(scanned, tmp_path / "scans")
+    rows = [f"{path.relative_to(folder).as_posix()},{path.parents[1].name}" for path in folder.rglob("*.png")]
+    (manifest := folder / "manifest.csv").write_text(text := "\n".join(["path,finger", *rows]))
+    status, _, errors = command("evaluate", folder, "--table", manifest)
+    assert status == 2 and "inputs" in errors and manifest.read_text() == text

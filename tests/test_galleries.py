@@ -265,6 +265,26 @@ def test_an_own_method_is_given_again(tmp_path):
     with pytest.raises(fvlib.InputError, match="is mine, not gabor"):
         fvlib.Gallery.load(tmp_path / "g", "gabor").identify(capture(1))
     assert fvlib.Gallery.load(tmp_path / "g", mine).identify(capture(1))[0].distance == 0
+    changed = fvlib.OwnMethod(lambda image, mask: image > np.percentile(image, 90), name="mine")
+    with pytest.raises(fvlib.InputError, match="another version of mine"):
+        fvlib.Gallery.load(tmp_path / "g", changed).identify(capture(1))
+
+
+def test_one_finger_is_added_from_a_file_and_a_second_name_for_it_is_noticed(stored, command, probe):
+    words = "--out", stored, "--add", "--finger"
+    assert "look like one finger" not in command("enrol", probe(FINGERS), *words, "Jose\u0301")[2]
+    assert "Jos\u00e9" in fvlib.Gallery.load(stored)
+    assert "again and f0 look like one finger" in command("enrol", probe(0), *words, "again")[2]
+    assert "is one image" in command("enrol", probe(0), *words[:-1])[2]
+    assert "is a gallery" in command("inspect", stored)[2]
+
+
+def test_raw_images_do_not_enter_a_gallery_of_regions(command, scanned, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    gallery = fvlib.Gallery(cropped=True)
+    gallery.enrol("f0", capture(0)[60:100])
+    gallery.save("~/g")
+    assert "holds cropped regions" in command("enrol", scanned, "--out", tmp_path / "g", "--add")[2]
 
 
 def test_the_commands_enrol_verify_identify_and_remove(command, scanned, probe, tmp_path):

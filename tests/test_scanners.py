@@ -77,6 +77,21 @@ def test_the_mask_holds_the_finger_and_nothing_else(name):
     assert (mask & ~truth).sum() < 0.03 * truth.sum() and (mask & truth).sum() > 0.9 * truth.sum()
 
 
+@pytest.mark.parametrize("noise", [0, 0.01])
+@pytest.mark.parametrize(("depth", "grey"), [(260, 1), (260, 0.5), (500, 0)])
+def test_deep_padding_does_not_make_strangers_alike(depth, grey, noise):
+    def padded(image, rng):
+        return np.hstack([rng.normal(grey, noise, (len(image), depth)), image])
+
+    genuine, impostor = distances_on([padded] * 2)
+    assert genuine.max() < 0.6 and impostor.mean() > control()[1].mean() - 0.03
+
+
+def test_a_step_across_a_region_is_refused():
+    region = capture(0)[55:105] * np.where(np.arange(320) < 140, 0.4, 1)
+    assert fvlib.capture_quality(region, cropped=True).value == 0
+
+
 def test_the_notebooks_ends_are_the_housings():
     housed = scanners.housing(capture(0, background=0.3), np.random.default_rng(0))
     assert np.median(plain("00").finger_ends(housed), axis=1) == pytest.approx([21, 298], abs=1.5)
@@ -186,7 +201,7 @@ def test_saying_cropped_does_not_make_it_a_finger(name):
     assert fvlib.capture_quality(scanners.as_saved(REFUSED[name][0]()), cropped=True).value == 0
 
 
-@pytest.mark.parametrize("finger", [0, 2, 5])
+@pytest.mark.parametrize("finger", [2, 5, 7])
 def test_a_true_region_gets_the_hint(finger):
     with pytest.raises(fvlib.AcquisitionError, match="say cropped"):
         fvlib.extract_roi(capture(finger)[60:100])
@@ -195,6 +210,7 @@ def test_a_true_region_gets_the_hint(finger):
 def test_quality_falls_as_a_capture_worsens():
     for worsened in (
         [noisy(gain * capture(1)) for gain in (1, 0.25, 0.08)],
+        [cv2.GaussianBlur(capture(1), (0, 0), sigma) for sigma in (0.1, 3.2, 5)],
         [capture(1, fingertip=tip) for tip in (140, 60, 10)],
         [(gain * capture(1)).clip(0, 1) for gain in (1, 2.3, 3)],
     ):

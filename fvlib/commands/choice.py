@@ -9,7 +9,9 @@ from typing import Any
 
 from fvlib.compute.place import Compute
 from fvlib.data.dataset import Dataset
+from fvlib.data.loading import dataset_path
 from fvlib.errors import AcquisitionError, InputError
+from fvlib.galleries.file import is_gallery
 from fvlib.learning.model import SHIPPED, Provenance, is_shipped
 from fvlib.methods.acquisition import check_roi, is_own_roi
 from fvlib.methods.fused import with_trained_parts
@@ -138,6 +140,8 @@ def command_study(dataset: Source, settings: Settings, compute: Compute) -> Stud
     """The settings size the synthetic set; real data is always used whole."""
     if isinstance(dataset, Dataset):
         study = Study(replace(dataset, cropped=dataset.cropped or settings.cropped), settings, compute)
+    elif is_gallery(dataset_path(dataset)):
+        raise InputError(f"{dataset} is a gallery, which holds no images; use it with verify or identify")
     else:
         study = load_study(dataset, settings, compute, whole=dataset != "synthetic")
     if study.data.retinas:

@@ -164,6 +164,7 @@ def _inputs(sources: Sequence[Source], design: Design, shelves: Sequence[Shelf])
     return [
         *map(dataset_path, named),
         *(file for each in shelves for file in files_of(each.study.data.samples)),
+        *filter(None, (each.study.data.manifest for each in shelves)),
     ]
 
 

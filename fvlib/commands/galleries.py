@@ -8,8 +8,12 @@ from typing import Any
 from filelock import FileLock
 
 from fvlib.commands.choice import command_study, default_method, profile_for
+from fvlib.commands.outputs import check_output
 from fvlib.compute.place import Compute
 from fvlib.compute.progress import tell
+from fvlib.data.dataset import Dataset, Sample, printable
+from fvlib.data.labels.trees import read_tree
+from fvlib.data.loading import dataset_name, dataset_path
 from fvlib.errors import InputError
 from fvlib.files.privacy import hide_from_git
 from fvlib.galleries.file import check_place, is_gallery, require_gallery
@@ -28,11 +32,13 @@ def enrol(
     method: str | None,
     far: float | None,
     pattern: str | None,
+    finger: str | None,
     options: Mapping[str, Any],
     compute: Compute,
 ) -> Result:
     """`options` are the gallery's other keywords. A gallery that is added to keeps its own."""
     check_place(out)
+    check_output(out, [])
     with _locked(out):
         if not is_gallery(out):
             name = method or default_method(options["matcher"], options["paper"])[0]
@@ -45,7 +51,14 @@ def enrol(
                 f"{out} is a gallery already; give --add to enrol more in it, or delete it first"
             )
         settings = make_settings(profile_for(None, [dataset]), cropped=options["cropped"], pattern=pattern)
-        data, before = command_study(dataset, settings, compute).data, len(gallery.enrolled.entries)
+        data = command_study(
+            dataset if finger is None else _one_finger(dataset, finger), settings, compute
+        ).data
+        before = len(gallery.enrolled.entries)
+        if before and gallery.encoder.settings.cropped and not data.cropped:
+            raise InputError(
+                f"{out} holds cropped regions; give --cropped if these are, or use another gallery"
+            )
         known = [finger for finger in data.fingers if finger in gallery]
         tell(*data.notes, *scanner_notes(data))
         failures = gallery.enrol_dataset(data)
@@ -56,12 +69,15 @@ def enrol(
         missing = [finger for finger in data.fingers if finger not in gallery]
         tell(f"Not enrolled, since no image gave a template: {', '.join(missing)}" * bool(missing))
         gallery.save(out)
+    for first, second in gallery.alike:
+        tell(f"{first} and {second} look like one finger, which makes the threshold too strict. Remove one.")
     added = {"added": len(gallery.enrolled.entries) - before, "failed": len(failures), "failures": failures}
     return _contents(gallery, out) | added
 
 
 def remove(path: Path, fingers: list[str], method: str | None) -> Result:
     require_gallery(path)
+    check_output(path, [])
     with _locked(path):
         gallery = Gallery.load(path, method)
         for finger in dict.fromkeys(fingers):
@@ -124,6 +140,19 @@ def no_threshold(result: Result) -> str:
     return (
         f"No decision: a FAR of {far:g}% needs {strangers_needed(far / 100):,} comparisons of strangers, and "
         f"the gallery has {result['strangers']:,}. Enrol more, or with a higher --far."
+    )
+
+
+def _one_finger(source: str, finger: str) -> Dataset:
+    """An image, or all of a folder's."""
+    path = dataset_path(source)
+    files = [path] if path.is_file() else list(read_tree(path).images.values()) if path.is_dir() else []
+    if not files or not finger.strip():
+        raise InputError(
+            f"--finger takes a name, and an image or a folder of images; got {finger!r} and {source}"
+        )
+    return Dataset(
+        dataset_name(source), "image", tuple(Sample(printable(file.name), file, finger) for file in files)
     )
 
 

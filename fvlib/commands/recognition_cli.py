@@ -113,6 +113,10 @@ def enrol(
     dataset: Annotated[str, Argument(help=DATASET)],
     out: Annotated[Path, Option(metavar="GALLERY", help="The file to store the templates in.")],
     add: Annotated[bool, Option("--add", help="Add to that gallery, if there is one.")] = False,
+    finger: Annotated[
+        str | None,
+        Option(metavar="NAME", help="DATASET is an image of this one finger, or a folder of them."),
+    ] = None,
     far: Annotated[float | None, Option(help="The share of strangers to accept. Default: 0.001.")] = None,
     method: OneMethod = None,
     max_shift: MaxShift = None,
@@ -133,7 +137,9 @@ def enrol(
     changes = {"max_shift": max_shift, "matcher": matcher, "roi": roi, "cropped": cropped}
     options = changes | {"paper": paper, "model": model}
     with only_the_result_printed():
-        result = enrol(dataset, out, add, method, far, pattern, options, chosen_compute(device, scheduler))
+        result = enrol(
+            dataset, out, add, method, far, pattern, finger, options, chosen_compute(device, scheduler)
+        )
     show(result, contents_summary, as_json)
 
 

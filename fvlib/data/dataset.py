@@ -62,6 +62,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # on how the labels were taken, and what was left out
     left_out: dict[str, str] = field(default_factory=dict, hash=False)  # why, for each picture
     assigned_split: bool = False  # whether the samples' split is fvlib's, and did not come with them
+    manifest: Path | None = None  # one that was found in its folder
 
     def __len__(self) -> int:
         return len(self.samples)

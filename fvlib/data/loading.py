@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from fvlib.data.dataset import Dataset, Sample, printable
-from fvlib.data.images import page_count
+from fvlib.data.images import SUFFIXES, page_count
 from fvlib.data.labels.layouts import load_tree
 from fvlib.data.labels.manifest import load_manifest
 from fvlib.data.open_sets import OPEN_SETS
@@ -36,6 +36,10 @@ def load_dataset(source: str | Path, cropped: bool = False, pattern: str = "") -
         raise InputError(f"{source} has labels of its own; leave the pattern out")
     elif source == "synthetic":
         data = synthetic_dataset()
+    elif path.suffix.lower() in SUFFIXES:
+        raise InputError(
+            f"{source} is one image; name a dataset, such as a folder with a folder for each finger"
+        )
     elif path.is_file():
         data = load_manifest(path)
     else:

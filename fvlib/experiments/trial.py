@@ -45,7 +45,10 @@ class Outcome:
 def trained(method: Method, model: Any, shelf: Shelf, parts: Round, tune: bool) -> Trained:
     """A method that learns does so unless it has a `model`."""
     if method.fit and model is None:
-        model = method.fit(shelf.regions(method, parts.train), shelf.regions(method, parts.validation))
+        regions = shelf.regions(method, parts.train), shelf.regions(method, parts.validation)
+        for name, why in (regions[0].failures | regions[1].failures).items():
+            tell(f"Failed, and so left out of {method.name}'s training: {name}: {why}")
+        model = method.fit(*regions)
     if not tune:
         return Trained(method, model, None)
     tuning = tuned(method, shelf.regions(method, parts.validation), model, shelf.study.settings)

@@ -1,17 +1,20 @@
 """How a gallery makes its templates: the method, its settings and its model, which all stay with it."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fvlib import stages
 from fvlib.arrays import Arrays, FloatArray, as_grey
-from fvlib.compute.place import Compute
+from fvlib.compute.place import LOCAL, Compute
 from fvlib.data.dataset import Dataset, Sample, printable
+from fvlib.data.loading import synthetic_dataset
 from fvlib.errors import InputError
 from fvlib.learning.model import SHIPPED, is_shipped
 from fvlib.methods.acquisition import check_roi, extract_regions, is_own_roi, mostly_vertical
@@ -30,7 +33,7 @@ KEPT_SETTINGS = ("roi", "cropped", "matcher", "max_shift")
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is stored of an `Encoder`. The last three are set by the first images that are enrolled."""
+    """What is stored of an `Encoder`. The last four are set when the first images are enrolled."""
 
     method: str
     version: str
@@ -39,6 +42,9 @@ class Recipe:
     image_shape: Sequence[int] = ()
     vertical: bool = False
     region_shape: Sequence[int] = ()
+    witness: Sequence[
+        float
+    ] = ()  # a user's code has no version, so its distances on fixed images stand for one
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class HeldSample(Sample):
 
 def sample_of(image: Image, finger: str = "") -> Sample:
     if isinstance(image, str | Path):
-        return Sample(printable(str(image)), Path(image).absolute(), finger)
+        return Sample(printable(str(image)), Path(os.path.expanduser(image)).absolute(), finger)
     return HeldSample("", Path(), finger, pixels=as_grey(image))
 
 
@@ -83,12 +89,16 @@ class Encoder:
         method = get_method(self.given or name, self.settings, self.recipe.paper)
         if method.name != name:
             raise InputError(f"the gallery's method is {name}, not {method.name}; enrol again to change it")
-        if self.recipe.version != method_version(method):
+        method = method.sized((shape[0], shape[1])) if (shape := self.recipe.region_shape) else method
+        witness = self.recipe.witness
+        if self.recipe.version != method_version(method) or (
+            witness and not np.allclose(witness, self._witness(method), rtol=0.01, atol=1e-5)
+        ):
             raise InputError(
                 f"another version of {name} made this gallery's templates, which do not match this one's; "
                 "enrol the fingers again"
             )
-        return method.sized((shape[0], shape[1])) if (shape := self.recipe.region_shape) else method
+        return method
 
     @cached_property
     def model(self) -> Any:
@@ -113,7 +123,21 @@ class Encoder:
         as_given = (self.method.roi or self.settings.roi) == AS_GIVEN
         vertical = mostly_vertical(compute, replace(data, cropped=settings["cropped"]))
         recipe = replace(self.recipe, settings=settings, image_shape=shape, vertical=vertical)
-        return replace(self, recipe=replace(recipe, region_shape=shape if as_given else ()))
+        fitted = replace(self, recipe=replace(recipe, region_shape=shape if as_given else ()))
+        if not fitted.method.own:
+            return fitted
+        return replace(fitted, recipe=replace(fitted.recipe, witness=fitted._witness(fitted.method)))
+
+    def _witness(self, method: Method) -> list[float]:
+        """Distances among two synthetic fingers' images, with −1 for a failure."""
+        data = synthetic_dataset(subjects=1, images=1)
+        roi = method.roi or self.settings.roi
+        rois = extract_regions(LOCAL, data, data.samples, method.shape, roi, method.unrolled, False, False)
+        if all(rois.reasons):
+            return [-1.0] * (len(data) - 1)
+        model = storage_of(method).load(self.model_arrays) if method.fit else None
+        templates = stages.encode(method, rois, model)
+        return np.nan_to_num(stages.distances(method, templates, templates)[0, 1:], posinf=-1).tolist()
 
     def encode(self, data: Dataset, compute: Compute) -> tuple[Regions, stages.Templates]:
         """Images of the enrolled ones' size come from their scanner, and are turned as they were."""

@@ -1,5 +1,6 @@
 """Which template is whose."""
 
+import unicodedata
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -17,6 +18,11 @@ class Entry(NamedTuple):
     picture: str  # a digest of the pixels, so that none is enrolled twice
 
 
+def spelt(finger: str) -> str:
+    """macOS spells an accented letter in a folder's name as two characters, and a keyboard as one."""
+    return unicodedata.normalize("NFC", finger)
+
+
 class Enrolled:
     """An entry for each template. Batches are joined only when all are needed, so adding one is cheap."""
 
@@ -28,8 +34,8 @@ class Enrolled:
         self._starts: list[int] = []
 
     def rows_of(self, finger: str) -> list[int]:
-        if finger not in self.rows:
-            close = get_close_matches(str(finger), self.rows, n=1)
+        if (finger := spelt(str(finger))) not in self.rows:
+            close = get_close_matches(finger, self.rows, n=1)
             hint = f"did you mean {close[0]!r}?" if close else "check the name, or enrol it"
             raise InputError(f"no finger {finger!r} is enrolled; {hint}")
         return self.rows[finger]
@@ -38,6 +44,7 @@ class Enrolled:
         """All or none, but for pictures that their finger has already. Give the number that were added."""
         if {len(array) for array in arrays.values()} - {len(entries)} or (entries and not arrays):
             raise InputError("there must be one template for each entry")
+        entries = [Entry(spelt(finger), image, picture) for finger, image, picture in entries]
         owners, new = dict[str, str](), []
         for place, (finger, image, picture) in enumerate(entries):
             owner = self._owners.get(picture, owners.get(picture))

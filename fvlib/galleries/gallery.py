@@ -1,6 +1,7 @@
 """Enrol fingers, store them, and then verify or identify a probe."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,20 +16,20 @@ from fvlib.data.dataset import Dataset
 from fvlib.errors import AcquisitionError, InputError
 from fvlib.files.storage import nest, unnest
 from fvlib.galleries.encoder import Encoder, Image, Recipe, new_encoder, sample_of
-from fvlib.galleries.enrolled import Enrolled, Entry
+from fvlib.galleries.enrolled import Enrolled, Entry, spelt
 from fvlib.galleries.file import damaged, read_gallery, write_gallery
 from fvlib.galleries.templates import as_arrays, from_arrays
-from fvlib.galleries.threshold import Threshold, strangers_needed, threshold_for
+from fvlib.galleries.threshold import Threshold, implausibly_near, strangers_needed, threshold_for
 from fvlib.methods.matchers import Codes
 from fvlib.methods.parameters import number
 from fvlib.methods.table import DEFAULT_METHOD, Named
-from fvlib.regions.quality import Quality
+from fvlib.regions.quality import CROPPED_HINT, Quality
 from fvlib.stages import checked_distances
 
 USUAL_FAR, FARS = 0.001, (1e-5, 0.5)
 AT_ONCE = 2048  # images that are enrolled at a time, which bounds the memory for their regions
 PLENTY = 12  # times `strangers_needed`: more distances would hardly move a threshold
-DRIFT = 0.1  # the share of the templates that may change before the threshold is set again
+DRIFT = 0.01  # the share of the templates that may change before the threshold is set again
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Gallery:
         return len(self.enrolled.rows)
 
     def __contains__(self, finger: object) -> bool:
-        return finger in self.enrolled.rows
+        return isinstance(finger, str) and spelt(finger) in self.enrolled.rows
 
     def __repr__(self) -> str:
         return f"<Gallery of {len(self)} fingers, by {self.encoder.recipe.method}>"
@@ -88,6 +89,7 @@ class Gallery:
     def far(self, far: float) -> None:
         self._far = number("far", far, *FARS)
         self._threshold: Threshold | None = None
+        self.alike: list[tuple[str, str]] = []  # names that seemed one finger when the threshold was set
         self._changes: float = math.inf
 
     @property
@@ -176,12 +178,12 @@ class Gallery:
             "entries": self.enrolled.entries,
         }
         arrays = nest(templates=self.enrolled.arrays(), model=self.encoder.model_arrays)
-        write_gallery(Path(path), description, arrays)
+        write_gallery(Path(os.path.expanduser(path)), description, arrays)
 
     @classmethod
     def load(cls, path: str | Path, method: Named | None = None, compute: Compute = LOCAL) -> Gallery:
         """Open a stored gallery. A method of your own must be given again, since no file may name code."""
-        description, arrays = read_gallery(Path(path))
+        description, arrays = read_gallery(Path(os.path.expanduser(path)))
         gallery = cls.__new__(cls)
         try:
             gallery.encoder = Encoder(Recipe(**description["recipe"]), unnest(arrays, "model"), method)
@@ -199,6 +201,9 @@ class Gallery:
         sample = sample_of(probe)
         rois, template = self.encoder.encode(Dataset("probe", "image", (sample,)), self.compute)
         if why := template.reasons[0]:
+            why = why.replace(
+                CROPPED_HINT, "; the gallery takes raw images, and this may be a cropped region"
+            )
             raise AcquisitionError(f"{sample.name or 'the probe'}: {why}")
         return template.codes, rois.qualities[0]
 
@@ -238,7 +243,14 @@ class Gallery:
             distances = self._distances(np.concatenate(groups), self._templates(probes))
             by_finger = np.minimum.reduceat(distances, np.cumsum([0, *map(len, groups[:-1])]))
             owners = np.array([entries[row].finger for row in probes], object)
-            self._threshold = threshold_for(by_finger[fingers[:, None] != owners], self.far)
+            are_strangers = fingers[:, None] != owners
+            self._threshold = threshold_for(by_finger[are_strangers], self.far)
+            rows, columns = np.nonzero(
+                are_strangers & (by_finger < implausibly_near(by_finger[are_strangers]))
+            )
+            self.alike = sorted(
+                {(min(pair), max(pair)) for pair in zip(fingers[rows], owners[columns], strict=True)}
+            )
         self._changes = 0
 
 
@@ -248,7 +260,8 @@ def _listed(images: Image | Iterable[Image]) -> list[Any]:
     )
     if not items:
         raise InputError("there is no image to enrol; give one or more")
-    return [images] if np.ndim(items[0]) == 1 else items  # the rows of one image
+    is_colour = np.ndim(items[0]) == 2 and np.shape(items[0])[1] <= 4
+    return [images] if np.ndim(items[0]) == 1 or is_colour else items  # the rows of one image
 
 
 def _spread(count: int, most: int) -> IntArray:

@@ -28,6 +28,12 @@ def strangers_needed(far: float) -> int:
     return math.ceil(math.log(1 - CONFIDENCE) / math.log1p(-far))
 
 
+def implausibly_near(strangers: FloatArray) -> float:
+    """Seven standard deviations under the middle, by percentiles, which a few such distances do not move."""
+    low, middle = np.percentile(strangers, [16, 50])
+    return float(middle - 7 * (middle - low))
+
+
 def threshold_for(strangers: FloatArray, far: float) -> Threshold | None:
     """The highest distance that keeps the FAR, with 95% confidence if the distances were independent."""
     if len(strangers) < strangers_needed(far):

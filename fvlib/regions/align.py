@@ -13,7 +13,7 @@ NEAR_BORDER = 0.06  # of the image's length: a finger that ends this near its bo
 
 
 class Levelled:
-    """The finger between its median edges, less `margin` of its width on each side, to be read at any size."""
+    """The finger between its median edges, less `margin` of its width on each side, at any size."""
 
     def __init__(self, image: FloatArray, outline: Outline, margin: float) -> None:
         self.image, outline = outline.in_view(image)

@@ -27,6 +27,8 @@ MESSAGES = {
     TOO_DARK: "too dark to show a vein pattern; raise the exposure",
 }
 BOLDEST = 0.14  # contrast that no veins have, even after CLAHE
+USUAL_NOISE = 0.004
+CROPPED_HINT = "; if the images are regions already, say cropped"
 POOR = 0.25  # a mark under this is named
 WHITE, DARK = 0.99, 0.08  # of the image's brightest pixel, and of the full range
 WHITE_NOISE = {1: 0.33, 2: 0.19, 4: 0.1}  # `_contrast` of unit noise, by σ
@@ -64,6 +66,7 @@ class Texture:
     veins: float
     coarse: float
     relief: float  # broad swells of light along the finger, such as its joints make
+    cut: float  # the boldest step that runs right across the finger
 
     @property
     def sharpness(self) -> float:
@@ -88,7 +91,8 @@ def texture_of(patch: FloatArray, inside: BoolArray) -> Texture:
     fine, veins, coarse = (_contrast(flat, where, sigma, noise) for sigma in (1, 2, 4))
     broad = cv2.blur(log, (13, 13))
     relief = (broad - broad @ PARABOLAS @ PARABOLAS.T)[where].std()  # a lamp's own light is a parabola
-    return Texture(noise, fine, veins, coarse, float(relief))
+    steps = ((log[:, 3:] - log[:, :-3]) * (where[:, 3:] & where[:, :-3])).sum(axis=0) / len(log)
+    return Texture(noise, fine, veins, coarse, float(relief), float(abs(steps).max()))
 
 
 def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outline | None = None) -> Quality:
@@ -96,7 +100,9 @@ def judge(patch: FloatArray, inside: BoolArray, brightest: float, outline: Outli
     seen, pixels = texture_of(patch, inside), patch[inside]
     dark = brightest * median(pixels) < DARK
     clarity = _mark(seen.veins / max(seen.noise, 1e-6), 0.85, 4.5)
+    clarity = min(clarity, _mark(seen.veins / USUAL_NOISE, 0, 4.5))  # a blur that hides noise gains nothing
     presence = max(_mark(seen.relief, 0.01, 0.02), _mark(seen.veins, 0.012, 0.02))
+    presence *= _mark(seen.cut, 0.5, 0.3)  # something lies over the finger, and would make strangers alike
     insertion, edges = 1.0, 0.7
     if outline is None:
         presence *= seen.is_fleshy or not seen.is_busy

@@ -17,6 +17,7 @@ from fvlib.regions.kumar_zhou import kumar_zhou_outline
 from fvlib.regions.lighting import even_contrast, even_light
 from fvlib.regions.outline import WHOLE, Outline, mask_outline
 from fvlib.regions.quality import (
+    CROPPED_HINT,
     NO_FINGER,
     PARTLY_INSERTED,
     PATCH,
@@ -217,7 +218,7 @@ def _why_no_finger(view: FloatArray, brightest: float) -> PoorCaptureError:
     except PoorCaptureError as error:
         return error
     is_region = max(view.shape) > 1.25 * min(view.shape)
-    return PoorCaptureError(NO_FINGER, "; if the images are regions already, say cropped" * is_region)
+    return PoorCaptureError(NO_FINGER, CROPPED_HINT * is_region)
 
 
 def _judge_cropped(grey: FloatArray, given: BoolArray | None, brightest: float) -> Quality:

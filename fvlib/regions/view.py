@@ -8,8 +8,9 @@ from fvlib.regions.edges import GRID
 from fvlib.regions.outline import View
 
 LAYERS = 3  # such as padding, round a margin, round housing
-DEEPEST = 0.42  # of the image, from each side
+DEEPEST = 0.7  # of the image, from each side
 ROUNDING = 1.1 / 255
+SMALLEST = 16  # pixels that a view has, each way
 EVEN = 0.012  # in √grey: how far a frame's pixels may stray, beyond their noise
 STRAIGHT = 0.6  # of a frame's length, along which something else must begin at once
 CROOKED = 0.08  # lines of the grid by which that may typically stray from a straight line
@@ -28,13 +29,12 @@ def find_view(image: FloatArray) -> tuple[View, FloatArray]:
     bounds = np.array([[0, size] for size in image.shape])
     depths = np.array([_repeated_lines(side) for side in _sides(image)]).reshape(2, 2)
     for _ in range(LAYERS + 1):
-        bounds += depths * [1, -1]
+        bounds += depths * [1, -1] * (np.diff(bounds) - depths.sum(axis=1, keepdims=True) >= SMALLEST)
         view = slice(*bounds[0].tolist()), slice(*bounds[1].tolist())
         grey = small_copy(image[view])
-        sizes = np.diff(bounds)
         lines = np.array([_frame_lines(side) for side in _sides(grey)]).reshape(2, 2)
-        depths = np.ceil(lines * sizes / GRID).astype(int)
-        if not depths.any() or (sizes[:, 0] - depths.sum(axis=1)).min() < 16:
+        depths = np.ceil(lines * np.diff(bounds) / GRID).astype(int)
+        if not depths.any():
             break
     return view, grey
 

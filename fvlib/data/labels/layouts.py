@@ -59,7 +59,11 @@ def _by_manifest(tree: Tree) -> Dataset | None:
     unlisted = [name for name, path in tree.images.items() if path.resolve() not in listed]
     notes = (f"The labels are from {found[0]}.", *data.notes)
     return replace(
-        data, name=tree.name, notes=notes, left_out=dict.fromkeys(unlisted, "the manifest does not list")
+        data,
+        name=tree.name,
+        manifest=tree.files[found[0]],
+        notes=notes,
+        left_out=dict.fromkeys(unlisted, "the manifest does not list"),
     )
 
 

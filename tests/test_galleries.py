@@ -224,7 +224,11 @@ def test_another_versions_gallery_opens_but_decides_nothing(stored, command, pro
 # If a distance here moves, stored templates and thresholds are outdated: raise the method's version too.
 @pytest.mark.parametrize(
     ("name", "version", "distances"),
-    [("elastic-ridges", "2", [0, 0]), ("wide-line", "1", [0, 0]), ("maximum-curvature", "1", [0, 0])],
+    [
+        ("elastic-ridges", "2", [0.3733, 0.7628]),
+        ("wide-line", "1", [0.2261, 0.3564]),
+        ("maximum-curvature", "1", [0.2521, 0.4023]),
+    ],
 )
 def test_a_version_stands_for_its_distances(name, version, distances):
     found = enrolled(2, name).identify(capture(0, 2))

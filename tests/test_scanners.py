@@ -87,6 +87,11 @@ def test_deep_padding_does_not_make_strangers_alike(depth, grey, noise):
     assert genuine.max() < 0.6 and impostor.mean() > control()[1].mean() - 0.03
 
 
+def test_a_dark_vein_across_the_finger_is_not_its_end():
+    image = capture(0, background=1.05) * (1 - 0.5 * np.exp(-(((np.arange(320) - 215) / 7) ** 2)))
+    assert fvlib.find_finger(image).any(axis=0).all()
+
+
 def test_a_step_across_a_region_is_refused():
     region = capture(0)[55:105] * np.where(np.arange(320) < 140, 0.4, 1)
     assert fvlib.capture_quality(region, cropped=True).value == 0

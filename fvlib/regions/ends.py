@@ -64,7 +64,8 @@ def _end(lines: FloatArray) -> IntArray:
     near = np.ascontiguousarray(lines[: DEEPEST + 4])
     outer = np.maximum(COLUMNS[:DEEPEST] - 3, 0)
     darker = np.maximum.accumulate(near)[outer] < DARKER * near[4:]
-    brighter = np.minimum.accumulate(near)[outer] > BRIGHTER * near[4:]
+    tissue = np.maximum(near[4:], lines[DEEPEST:-DEEPEST].mean(axis=0))  # all is brighter than a bold vein
+    brighter = np.minimum.accumulate(near)[outer] > BRIGHTER * tissue
     if np.count_nonzero(darker | brighter) < LINES / 4:
         return np.zeros(LINES, int)
     sharpness = edge_sharpness(abs(cv2.Sobel(near, -1, 0, 1, scale=1 / 8)))[:DEEPEST]

@@ -15,7 +15,7 @@ UNLIT, SATURATED = 0.22, 0.99  # in √grey
 RIM = 3  # rows inside an edge, where its own step lies
 STEP_WEIGHT = 6  # a row that holds a step outweighs this many rows of texture
 BESIDE = np.array([[0.04], [0.2], [-0.06], [-0.15]])  # of the width, inside an edge and outside it
-CLEAR_CHANGE = 0.22  # in √grey
+CLEAR_CHANGE = 0.24  # in √grey, as a share of the finger's
 ROWS = np.arange(GRID, dtype=np.float32)[:, None]
 
 
@@ -42,7 +42,8 @@ def standing_out(grey: FloatArray, top: FloatArray, bottom: FloatArray) -> float
         if len(columns) > GRID / 10:
             rows = (edge[columns] + BESIDE * inwards[columns]).astype(int).clip(0, GRID - 1)
             near, far, near_out, far_out = grey[rows, columns]
-            contrast = max(contrast, median(np.maximum(abs(near - near_out), abs(far - far_out))))
+            change = np.maximum(abs(near - near_out), abs(far - far_out))
+            contrast = max(contrast, median(change) / max(median(far), UNLIT))
     return min(max(contrast / CLEAR_CHANGE, 0.5), 1)
 
 

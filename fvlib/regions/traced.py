@@ -24,6 +24,7 @@ USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
 SHORTEST = 0.15  # of the view
 RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
 CONVINCING = 0.62  # merit at which no other outline is tried
+BEYOND_DOUBT = 0.75  # more than an outline with an edge out of frame can have
 CHALLENGE = 1.1  # how many times that merit another must have
 
 
@@ -55,11 +56,11 @@ def traced_outline(image: FloatArray) -> Outline:
         top, bottom = out_to_rims(grey, trace.top, trace.bottom) if trace.soft else (trace.top, trace.bottom)
         certainty *= standing_out(grey, top, bottom)
         outline = _in_image(replace(trace, top=top, bottom=bottom, certainty=certainty), view, image.shape)
-        if merit >= CONVINCING:
-            return outline
         # Where one edge is out of frame, the background is as good a band as the finger, but is blank.
-        if shows_tissue(image, outline):
+        if merit > BEYOND_DOUBT or shows_tissue(image, outline):
             best, best_merit = outline, merit
+            if merit >= CONVINCING:
+                break
     if best is None:
         raise PoorCaptureError(NO_FINGER)
     return best

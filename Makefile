@@ -27,10 +27,11 @@ test: $(READY)
 
 # Each keeps about one core busy, so they run side by side.
 test-code: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -m "not runs_notebooks"
 
 test-notebooks: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider --nbval-lax --nbval-current-env notebooks
+	$(BIN)/pytest -q -p no:cacheprovider -m runs_notebooks
 
 # On real data, JupyterLab opens copies that git ignores: their outputs show fingers.
 lab: $(READY)

@@ -79,7 +79,7 @@ PROFILES = {
         sweep_lengths=(3, 7, 11),
         sweep_steps=25,
         sweep_fingers=3,
-        sweep_images=12,
+        sweep_images=6,
         timing_images=2,
     ),
     "paper": Settings(),

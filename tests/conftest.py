@@ -16,6 +16,8 @@ SHORT = {
     **{
         "sweep_lengths": "1,3",
         "sweep_steps": 5,
+        "sweep_fingers": 2,
+        "sweep_images": 4,
         "side_steps": 5,
         "timing_images": 1,
         "halves": 2,

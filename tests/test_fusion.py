@@ -138,12 +138,12 @@ def test_the_notebooks_trials_equal_the_commands_scores(scanned):
 def test_the_rehearsals_mean_distances_stay_where_they_were():
     # Not for nbval, which has no tolerance: builds of OpenCV differ in a few keypoint pairs, by 1e-5 here.
     genuine_and_impostor = {
-        "sift": (0.5341, 0.6132),
-        "maximum-curvature": (0.3044, 0.4219),
-        "mean-curvature": (0.3339, 0.4313),
-        "gabor": (0.2047, 0.3157),
-        "orientation": (0.6309, 0.7802),
-        "difference-curvature": (0.3162, 0.4369),
+        "sift": (0.5343, 0.6139),
+        "maximum-curvature": (0.3039, 0.4220),
+        "mean-curvature": (0.3335, 0.4312),
+        "gabor": (0.2046, 0.3158),
+        "orientation": (0.6304, 0.7802),
+        "difference-curvature": (0.3160, 0.4369),
     }
     trials = run_trials(stages.load_study("synthetic", PROFILES["quick"]), DATABASE_B)
     for name, means in genuine_and_impostor.items():

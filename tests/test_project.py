@@ -84,6 +84,7 @@ def test_no_finger_image_or_other_notebook_is_tracked():
     assert [ROOT / name for name in tracked if name.endswith(".ipynb")] == NOTEBOOKS
     pictures = [name for name in tracked if re.search(r"\.(bmp|png|jpe?g|tiff?|pgm|pdf|safetensors)$", name)]
     pictures.remove("fvlib/learning/shipped/weights.safetensors")
+    pictures.remove("fvlib/veins/cleaning.safetensors")  # trained on drawings
     assert load_model("shipped")[1].dataset == "synthetic"
     assert all(
         re.fullmatch(r"reports/([\w-]+/figures|synthetic-paper/samples)/[\w.]+", name) for name in pictures

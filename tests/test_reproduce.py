@@ -83,6 +83,15 @@ def test_running_one_paper_keeps_the_others_results_only_if_they_are_current(
     assert not (copy / "results.csv").exists() and not list(copy.glob("*/qin2019_*"))
 
 
+def test_a_papers_results_go_if_any_of_its_notebooks_is_outdated(run_folder, scanned, tmp_path, monkeypatch):
+    monkeypatch.setattr("fvlib.commands.reproduce.execute", lambda *_: None)
+    record = read_record(copy := shutil.copytree(run_folder, tmp_path / "run"))
+    record["notebooks"]["05_evaluation"]["inputs"] = "others"
+    (copy / "run.json").write_text(json.dumps(record))
+    reproduce(str(scanned), "quick", copy, record["changes"], paper=2013)
+    assert not (copy / "tables/qin2019_table2.md").exists() and (copy / "tables/beyond_methods.md").exists()
+
+
 def test_every_eer_has_an_interval(run_folder):
     eers = pd.read_csv(run_folder / "results.csv").query("metric.str.match('eer($|-[abd])')")
     eers = eers.dropna(subset="value")
@@ -275,6 +284,7 @@ def test_another_database_of_the_same_name_replaces_no_run(scanned, tmp_path):
         open_run("test", second, "paper", None)
 
 
+@pytest.mark.runs_notebooks
 def test_a_handful_of_uneven_fingers_gets_what_can_be_computed(scanned, tmp_path, command):
     for name in (
         "1/session1/1",

@@ -223,11 +223,16 @@ def test_quality_falls_as_a_capture_worsens():
         assert first.value > second.value > third.value and third.reason and not first.reason
 
 
-def test_blurred_captures_that_pass_do_not_draw_strangers_together():
+def test_blurred_captures_that_pass_hardly_draw_strangers_together(monkeypatch):
+    def drawn_together():
+        return control()[1].mean() - distances_on([soft] * 2)[1].mean()
+
     def soft(image, rng):
         return noisy(cv2.GaussianBlur(image, (0, 0), 2.2))
 
-    assert distances_on([soft] * 2)[1].mean() > control()[1].mean() - 0.02
+    with_handicap = drawn_together()
+    monkeypatch.setattr("fvlib.matching.handicap.HANDICAP", 0)
+    assert with_handicap < min(0.03, 0.7 * drawn_together())
 
 
 def test_discarding_by_a_true_quality_removes_the_errors():

@@ -27,8 +27,8 @@ def start_draft(folder: Path, record: dict[str, Any]) -> Path:
     ignore(draft)
     write_record(draft, record)
     finished = [notebook for notebook in NOTEBOOKS if notebook.name in done]
-    # A group's outputs share their names' start, so they are current only if all of its notebooks are.
-    unfinished = {notebook.group for notebook in NOTEBOOKS if notebook.name not in done}
+    # A group is current only if all of its notebooks are, but for the first one, which every run repeats.
+    unfinished = {each.group for each in NOTEBOOKS if each.name not in done and len(each.papers) < 2}
     groups = sorted({notebook.group for notebook in finished} - unfinished)
     starts = [f"{place}/{group}_" for place in PLACES for group in groups]
     starts += [f"notebooks/{notebook}." for notebook in done]

@@ -185,6 +185,7 @@ class Run:
         files = {f"{stem}.png": {"Title": figure.get_suptitle()}, f"{stem}.pdf": {"CreationDate": None}}
         for name, metadata in files.items():
             figure.savefig(picture := io.BytesIO(), dpi=130, format=name[-3:], metadata=metadata)
+            figure.set_layout_engine("none")  # laying it out again would take longer than drawing it
             with self._writing(name), atomic(self.folder / name) as partial:
                 partial.write_bytes(picture.getvalue())
         display(_preview(figure))

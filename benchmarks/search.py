@@ -20,6 +20,7 @@ from fvlib.data import Capture, render
 from fvlib.galleries.enrolled import Entry
 
 TEMPLATES, ENROLLED, POOL = 100_000, 100, 300
+PROBES = 120  # whose exhaustive searches take 10 to 20 minutes
 MOST_GIB, LEAST_AGREEMENT = 2, 0.995
 
 
@@ -66,7 +67,7 @@ def timed(path):
 def agreement(path):
     """Half of the probes are of enrolled fingers. The others' first candidates are near only by chance."""
     gallery, same, named = fvlib.Gallery.load(path), [], []
-    probes = [image(finger, 2) for finger in range(2 * ENROLLED)]
+    probes = [image(finger, 2) for finger in range(ENROLLED - PROBES // 2, ENROLLED + PROBES // 2)]
     distances = fvlib.elastic_distances(gallery.enrolled.arrays()["codes"], fvlib.elastic_templates(probes))
     for probe, nearest in zip(probes, distances.argmin(axis=0), strict=True):
         (first,) = gallery.identify(probe, top=1)
@@ -74,8 +75,10 @@ def agreement(path):
         named.append(first.finger if first.match else None)
     known, unknown = np.mean(np.reshape(same, (2, -1)), axis=1)
     print(f"The exhaustive search's first candidate: {np.mean(same):.1%} (target {LEAST_AGREEMENT:.1%}).")
-    print(f"That is {known:.1%} of {ENROLLED} enrolled fingers' probes, and {unknown:.1%} of as many others.")
-    right = sum(name == str(finger) for finger, name in enumerate(named))
+    print(
+        f"That is {known:.1%} of {PROBES // 2} enrolled fingers' probes, and {unknown:.1%} of as many others."
+    )
+    right = sum(name == str(finger) for finger, name in enumerate(named, ENROLLED - PROBES // 2))
     wrong = sum(map(bool, named)) - right
     print(f"At the threshold {first.threshold:.3f}, {right} are named rightly and {wrong} wrongly.")
     return np.mean(same) < LEAST_AGREEMENT

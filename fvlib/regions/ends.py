@@ -10,6 +10,7 @@ from fvlib.regions.edges import COLUMNS, GRID, STRONG_EDGE, best_path, edge_shar
 CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
 LINES = 40  # along the finger, on each of which an end is sought
 DEEPEST = 48  # columns of the grid from the border
+SLIVER = 2  # columns: cutting so little off a part of the width would leave a notch that does more harm
 SHARP_END = 0.012  # in √grey a column: the light of a joint fades more slowly
 DARKER, BRIGHTER = 0.75, 1.2  # in √grey: all that lies beyond an end, over the finger just before it
 ACROSS = np.linspace(0.05, 0.95, LINES, dtype=np.float32)[:, None]
@@ -72,4 +73,6 @@ def _end(lines: FloatArray) -> IntArray:
     reward = np.tanh(sharpness / SHARP_END) * (darker | brighter) - np.float32(0.3)
     reward[0] = 0  # the finger leaves the view
     path = best_path(np.ascontiguousarray(reward.T))
+    if path.max() <= SLIVER and share(path > 0) < 0.75:
+        return np.zeros(LINES, int)
     return np.where(path > 0, path + 2, 0)  # the step's soft side goes too

@@ -11,7 +11,7 @@ from fvlib.regions.edges import GRID, STRONG_EDGE, edge_sharpness
 TEXTURE_SCALE = 3.0  # σ on the grid
 NOISE_GAIN = 0.0036  # of the texture filter over a pixel's difference from the next, on white noise
 PATCH = (21, 7)
-UNLIT, SATURATED = 0.22, 0.99  # in √grey
+UNLIT, SATURATED = 0.14, 0.99  # in √grey
 RIM = 3  # rows inside an edge, where its own step lies
 STEP_WEIGHT = 6  # a row that holds a step outweighs this many rows of texture
 BESIDE = np.array([[0.04], [0.2], [-0.06], [-0.15]])  # of the width, inside an edge and outside it

@@ -149,7 +149,7 @@ def _focus(seen: Texture, certainty: float) -> float:
     """Noise can pass for fine detail, so the veins' own size counts too, and so do the finger's edges."""
     least = 0.48 + 0.04 * _mark(certainty, 0.65, 0.55)
     details = min(_mark(seen.sharpness, 0.21, 0.33), _mark(seen.veins / seen.coarse, least, 0.66))
-    return max(details, 0.3 * _mark(certainty, 0.8, 0.9))
+    return max(details, 0.3 * _mark(certainty, 0.75, 0.9))
 
 
 def _insertion(outline: Outline) -> float:

@@ -21,6 +21,7 @@ VEIN_DEPTH = 0.1  # in √grey: a deeper valley may be the gap beside a lamp or 
 LAMP_ROWS = 13  # of the grid: a bright strip that is narrower is no finger
 OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a finger that misses the middle
 USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
+TIP = 4  # columns over which a fingertip narrows at the least; slanted housing takes fewer
 SHORTEST = 0.15  # of the view
 RAGGED = 0.15  # of the width: a mean departure from an even taper that halves the certainty
 CONVINCING = 0.62  # merit at which no other outline is tried
@@ -107,7 +108,7 @@ def _trace(band: Band) -> Trace | None:
     if len(shown) < SHORTEST * GRID or (width := median(widths[shown])) < NARROWEST:
         return None
     narrow = widths[shown] < 0.8 * width
-    tip = int(narrow[-1] and shown[-1] < GRID - 1) - int(narrow[0] and shown[0] > 0)
+    tip = int(narrow[-TIP:].all() and shown[-1] < GRID - 1) - int(narrow[:TIP].all() and shown[0] > 0)
     body = shown[~narrow] if len(shown) < GRID else shown
     top = top - band.top.frame
     # Huang et al. 2010: the axis is the line fitted to the edges' midpoints.

@@ -81,6 +81,7 @@ def agreement(path):
     right = sum(name == str(finger) for finger, name in enumerate(named, ENROLLED - PROBES // 2))
     wrong = sum(map(bool, named)) - right
     print(f"At the threshold {first.threshold:.3f}, {right} are named rightly and {wrong} wrongly.")
+    print(f"The nearest template to any other finger's probe is at {distances[:, PROBES // 2 :].min():.3f}.")
     return np.mean(same) < LEAST_AGREEMENT
 
 

@@ -4,15 +4,17 @@ import reference
 from cells import plain
 from hypothesis import given, settings, strategies as st
 from pytest import approx
+from threadpoolctl import threadpool_limits
 
 import fvlib
 from fvlib import stages
+from fvlib.compute.threads import limited_threads
 from fvlib.data import synthetic
 from fvlib.data.loading import synthetic_dataset
 from fvlib.evaluation.rates import errors_at_eer, margin
 from fvlib.matching import elastic
 from fvlib.matching.bending import NEAR, gallery_blocks, probe_bands, strip_totals
-from fvlib.matching.elastic import RIGID, SUPPLE, alignment, shortlist
+from fvlib.matching.elastic import RIGID, SUPPLE, Shortlists, alignment
 from fvlib.matching.handicap import handicaps
 from fvlib.matching.stretch import STRETCHES, stretched
 from fvlib.methods.table import get_method
@@ -104,9 +106,9 @@ def test_a_shortlist_holds_the_nearest_templates(monkeypatch):
     enrolled, probe = fvlib.elastic_templates(images)
     gallery = random_templates(5, 300, 24, 56, 6)
     gallery[271] = enrolled
-    found = shortlist(gallery, probe)
+    found = Shortlists(gallery)(probe[None])
     assert len(found) == 12 and 271 in found
-    assert shortlist(gallery[:3], probe).tolist() == [0, 1, 2]
+    assert Shortlists(gallery[:3])(probe[None]).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("finger", [1, 2, 3])
@@ -133,6 +135,12 @@ def test_a_distance_depends_on_its_two_images_alone(monkeypatch):
     stack = random_templates(0, 8, 24, 56, 6)
     alone = [[fvlib.elastic_distances(a[None], b[None])[0, 0] for b in stack[5:]] for a in stack[:5]]
     assert fvlib.elastic_distances(stack[:5], stack[5:]).tolist() == alone
+
+
+def test_a_template_is_the_same_alone_and_in_a_stack_however_many_threads_blas_has():
+    images = [synthetic.render(synthetic.Capture(29, finger, 1, 1)).image for finger in range(5)]
+    with threadpool_limits(2), limited_threads(2):
+        assert np.array_equal(fvlib.elastic_templates(images), list(map(fvlib.elastic_templates, images)))
 
 
 def test_strips_follow_a_bend_that_a_rigid_match_cannot():

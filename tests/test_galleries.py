@@ -84,10 +84,14 @@ def test_identify_ranks_fingers_and_can_answer_no_one(stored):
 
 
 def test_a_shortlist_changes_no_first_candidate_and_never_shortens_the_list(stored, monkeypatch):
-    gallery = fvlib.Gallery.load(stored)
-    whole = gallery.identify(capture(4, 2))
+    whole = fvlib.Gallery.load(stored).identify(capture(4, 2))
     monkeypatch.setattr(elastic, "SHORTLIST", (0, 3))
+    gallery = fvlib.Gallery.load(stored)
     assert gallery.identify(capture(4, 2), top=1) == whole[:1] and gallery.identify(capture(4, 2)) == whole
+    gallery.remove("f0")
+    assert gallery.identify(capture(4, 2), top=1)[0].distance == whole[0].distance
+    gallery.enrol("new", capture(8))
+    assert gallery.identify(capture(8, 2), top=1)[0].finger == "new"
 
 
 def test_there_is_no_decision_until_there_are_enough_strangers():

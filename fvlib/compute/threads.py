@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 
@@ -63,6 +63,11 @@ def _prepared_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def one_blas_thread() -> AbstractContextManager:
+    """For products in single precision, whose last bits depend on how BLAS shares them among its threads."""
+    return nullcontext() if is_worker() else _prepared_libraries().limit(limits=1)
+
+
 def thread_map[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], label: str | None = None
 ) -> Iterator[Result]:
@@ -72,7 +77,7 @@ def thread_map[Item, Result](
         return
     pool = ThreadPoolExecutor(thread_count(), initializer=become_worker)
     try:
-        with _prepared_libraries().limit(limits=1), progress(label, len(items)) as bar:
+        with one_blas_thread(), progress(label, len(items)) as bar:
             for result in pool.map(function, items):
                 bar.update()
                 yield result

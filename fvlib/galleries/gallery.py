@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,8 @@ class Gallery:
     model : the folder of a method that learns; a network takes the shipped one by default
     **settings : `roi`, `cropped`, `matcher` or `max_shift`
     """
+
+    _shortlists: Callable[[Codes], IntArray] | None = None  # kept from one search to the next
 
     def __init__(
         self,
@@ -143,10 +145,12 @@ class Gallery:
     def add(self, entries: Sequence[Entry], templates: Codes) -> None:
         """Enrol templates that the gallery's method has made already."""
         self._changes += self.enrolled.add(entries, as_arrays(templates))
+        self._shortlists = None
 
     def remove(self, finger: str) -> None:
         """Forget a finger. A stored gallery keeps it until it is saved again."""
         self._changes += self.enrolled.remove(finger)
+        self._shortlists = None
 
     def verify(self, finger: str, probe: Image) -> Candidate:
         """Is the probe this finger?"""
@@ -163,7 +167,8 @@ class Gallery:
             return []
         found = self._current_threshold()
         threshold = found.among(len(self)) if found else None
-        rows = self.encoder.method.matcher.shortlist(self._templates(), template)
+        self._shortlists = self._shortlists or self.encoder.method.matcher.shortlists(self._templates())
+        rows = self._shortlists(template)
         if len({self.enrolled.entries[row].finger for row in rows}) < min(top, len(self)):
             rows = np.arange(len(self.enrolled.entries))
         return self._nearest(rows, template, quality, threshold, top)

@@ -26,9 +26,12 @@ OUT_OF_RANGE = -(2**40)
 def gallery_blocks(gallery: IntArray) -> IntArray:
     """(gallery, strips, blocks, values), with a block's values column by column."""
     count, rows, columns, channels = gallery.shape
-    split = gallery.reshape(count, BLOCKS, rows // BLOCKS, STRIPS, columns // STRIPS, channels)
-    return np.ascontiguousarray(split.transpose(0, 3, 1, 4, 2, 5), np.int16).reshape(
-        count, STRIPS, BLOCKS, -1
+    places = np.ascontiguousarray(gallery, np.int16).view(
+        f"V{2 * channels}"
+    )  # a place's channels move as one
+    split = places.reshape(count, BLOCKS, rows // BLOCKS, STRIPS, columns // STRIPS)
+    return (
+        np.ascontiguousarray(split.transpose(0, 3, 1, 4, 2)).view(np.int16).reshape(count, STRIPS, BLOCKS, -1)
     )
 
 

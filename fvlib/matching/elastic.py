@@ -32,8 +32,8 @@ from fvlib.veins.ridges import LEVEL
 ELASTIC_SHIFT = (16, 42)  # pixels of the region; a step of the template is two
 POSES, MORE_POSES = 2, 4  # of the coarse search's that are refined: for any pair, and for a promising one
 PROMISING = 0.3  # a coarse correlation that few strangers reach
-GALLERY_AT_ONCE, PROBES_A_TILE = 256, 16
-SHORTLIST = 0.04, 2000  # a search refines this share of a gallery, and at least this many
+GALLERY_AT_ONCE, PROBES_A_TILE, COARSE_AT_ONCE = 512, 32, 256
+SHORTLIST = 0.02, 2000  # a search refines this share of a gallery, and at least this many
 
 
 @dataclass(frozen=True)
@@ -90,19 +90,31 @@ def elastic_distances(
     return distances[as_given]
 
 
-def shortlist(gallery: IntArray, probe: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> IntArray:
-    """The indices, in order, of the few templates of a large gallery that the coarse search puts nearest."""
-    wanted = max(int(SHORTLIST[0] * len(gallery)), SHORTLIST[1])
-    if len(gallery) <= wanted:
-        return np.arange(len(gallery))
-    prepared = _Probe(probe, _checked_steps(gallery, probe[None], max_shift))
+class Shortlists:
+    """For any probe, the few templates of a large gallery that the coarse search puts nearest."""
 
-    def roughly(run: slice) -> FloatArray:
-        scores = prepared.coarse.best_scores(coarse_templates(gallery[run], gallery.shape[2]))
-        return (1 - scores) * (1 + handicaps(gallery[run]) + prepared.handicap)
+    def __init__(self, gallery: IntArray, max_shift: Shape = ELASTIC_SHIFT) -> None:
+        def prepared(run: slice) -> tuple[IntArray, FloatArray]:
+            return coarse_templates(gallery[run], gallery.shape[2]).astype(np.int16), handicaps(gallery[run])
 
-    distances = np.concatenate(list(thread_map(roughly, spans(len(gallery), GALLERY_AT_ONCE))))
-    return np.sort(np.argpartition(distances, wanted)[:wanted])
+        self.count, self.wanted = len(gallery), max(int(SHORTLIST[0] * len(gallery)), SHORTLIST[1])
+        self.steps = _checked_steps(gallery, gallery, max_shift)
+        self.tiles = list(
+            thread_map(prepared, spans(self.count * (self.count > self.wanted), COARSE_AT_ONCE))
+        )
+
+    def __call__(self, probes: IntArray) -> IntArray:
+        """The templates' indices in order, for a stack of one probe."""
+        if not self.tiles:
+            return np.arange(self.count)
+        probe = _Probe(probes[0], self.steps)
+
+        def roughly(tile: tuple[IntArray, FloatArray]) -> FloatArray:
+            _, scores = probe.coarse.poses(tile[0].astype(np.float32), 0)
+            return (1 - scores) * (1 + tile[1] + probe.handicap)
+
+        distances = np.concatenate(list(thread_map(roughly, self.tiles)))
+        return np.sort(np.argpartition(distances, self.wanted)[: self.wanted])
 
 
 def alignment(
@@ -114,9 +126,9 @@ def alignment(
     """The deformation behind the distance of one gallery template and one probe."""
     prepared = _Probe(probe, _checked_steps(template[None], probe[None], max_shift), SUPPLE, stretches)
     (poses,), (totals,), (scores,) = prepared.refined(_Enrolled(template[None]))
-    best, *end = np.unravel_index(scores.argmax(), scores.shape)
+    best, row = np.unravel_index(scores.argmax(), scores.shape)
     (stretch, *shift), (*earlier, last) = poses[best], totals[best]
-    places, path = np.indices(last.shape).reshape(2, -1).T, [np.array(end)]
+    places, path = np.indices(last.shape).reshape(2, -1).T, [np.array([row, last[row].argmax()])]
     for total in reversed(earlier):
         moved = abs(places - path[0])
         gain = total.ravel() - moved @ prepared.costs[1]
@@ -153,10 +165,11 @@ class _Probe:
         )
 
     def refined(self, gallery: _Enrolled) -> tuple[IntArray, IntArray, FloatArray]:
-        """For each gallery template and each of its best poses: it, `strip_totals`, and the final scores."""
+        """For each gallery template and each of its best poses: it, `strip_totals`, and its scores by row."""
         poses, highest = self.coarse.poses(gallery.coarse, MORE_POSES)
         wanted = (np.arange(MORE_POSES) < POSES) | (highest[:, None] > PROMISING)
-        totals = np.full((*poses.shape[:2], STRIPS, SIDE, SIDE), OUT_OF_RANGE)
+        totals = np.empty((*poses.shape[:2], STRIPS, SIDE, SIDE), int)
+        totals[~wanted, -1] = OUT_OF_RANGE
         for stretch in np.unique(poses[wanted, 0]):
             which, rank = np.nonzero(wanted & (poses[..., 0] == stretch))
             bands, shifts = probe_bands(self.copies[stretch], self.height), poses[which, rank, 1:]
@@ -164,12 +177,12 @@ class _Probe:
                 gallery.blocks, bands, which.copy(), shifts, self.steps, self.costs
             )
         down = poses[..., 1, None] + np.arange(-NEAR, NEAR + 1)
-        gains = overlap_gains(down, BLOCKS * self.height)[..., None] / self.perfect
-        scores = totals[:, :, -1] * gains - self.stretch_costs[poses[..., 0], None, None]
+        gains = overlap_gains(down, BLOCKS * self.height) / self.perfect
+        scores = totals[:, :, -1].max(axis=3) * gains - self.stretch_costs[poses[..., 0], None]
         return poses, totals, scores
 
     def distances(self, gallery: _Enrolled) -> FloatArray:
-        scores = self.refined(gallery)[2].max(axis=(1, 2, 3)).clip(max=1)  # rounding can give a little more
+        scores = self.refined(gallery)[2].max(axis=(1, 2)).clip(max=1)  # rounding can give a little more
         return (1 - scores) * (1 + gallery.handicaps + self.handicap)
 
 

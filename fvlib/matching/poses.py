@@ -17,7 +17,7 @@ SHORTEST_WAVE = 6.5  # columns of a template
 UNIT = 64  # of the rounded sines
 NORM = 300  # of a coarse template, so that UNIT × NORM² < 2²⁴
 OVERLAP = 0.35  # 1 would make up for all that a shift across the finger leaves out
-BESIDE = np.array([-1, 0, 1])
+TAKEN = -(2**30)  # lower than any score
 
 
 class CoarseProbe:
@@ -36,36 +36,20 @@ class CoarseProbe:
         parts[:, 1, :, :, 0], parts[:, 1, :, :, 1] = sin, -cos
         self.spectra = parts.reshape(waves, 2, -1, 6 * rows).swapaxes(2, 3)
         self.inverse = _waves(shape[1], 2 * along + 1, 2)
-        self.costs = np.rint(costs * UNIT * NORM**2).astype(np.float32)[:, None, None]
+        self.costs = np.rint(costs * UNIT * NORM**2).astype(np.float32)
         self.reach = np.array([0, down, along])
-        self.gains = overlap_gains(2 * np.arange(-down, down + 1)[:, None], shape[0]).astype(np.float32)
-
-    def scores(self, gallery: FloatArray) -> FloatArray:
-        """For `coarse_templates`: (gallery, stretches, shifts across, shifts along), with no gain or cost."""
-        products = gallery[:, None] @ self.spectra
-        scores = products.reshape(len(self.inverse), -1).T @ self.inverse
-        return scores.reshape(gallery.shape[1], len(self.costs), len(self.gains), -1)
-
-    def best_scores(self, gallery: FloatArray) -> FloatArray:
-        """Of each template's best pose, as a correlation."""
-        return _best(self.scores(gallery), self.gains.ravel(), self.costs.ravel()) / (UNIT * NORM**2)
+        self.gains = overlap_gains(2 * np.arange(-down, down + 1), shape[0]).astype(np.float32)
 
     def poses(self, gallery: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
-        """The best few, as (gallery, count, 3) of a stretch's index and a shift; and the highest score."""
-        scores = self.scores(gallery)
-        scores *= self.gains
-        scores -= self.costs
-        each, found = np.arange(len(scores))[:, None, None], []
-        highest = scores.reshape(len(scores), -1).max(axis=1) / (UNIT * NORM**2)
-        for _ in range(count):
-            best = np.unravel_index(scores.reshape(len(scores), -1).argmax(axis=1), scores.shape[1:])
-            found.append(np.stack(best, axis=1))
-            # The fine search reaches a pose's neighbours anyway.
-            stretch, dy, dx = (part[:, None, None] for part in best)
-            rows = (dy + BESIDE[:, None]).clip(0, scores.shape[2] - 1)
-            columns = (dx + BESIDE).clip(0, scores.shape[3] - 1)
-            scores[each, stretch, rows, columns] = -np.inf
-        return (np.stack(found, axis=1) - self.reach) * [1, 2, 2], highest
+        """The best few for each of `coarse_templates`, and the first one's correlation.
+
+        They are (gallery, count, 3): a stretch's index, and a shift in rows and in columns.
+        """
+        products = gallery[:, None] @ self.spectra
+        scores = products.reshape(len(self.inverse), -1).T @ self.inverse
+        scores = scores.reshape(gallery.shape[1], len(self.costs), len(self.gains), -1)
+        poses, highest = _best_poses(scores, self.gains, self.costs, count)
+        return (poses - self.reach) * [1, 2, 2], highest / (UNIT * NORM**2)
 
 
 def overlap_gains(down: IntArray, rows: int) -> FloatArray:
@@ -81,14 +65,34 @@ def coarse_templates(templates: IntArray, columns: int) -> FloatArray:
 
 
 @kernel()
-def _best(scores: FloatArray, gains: FloatArray, costs: FloatArray) -> FloatArray:
-    best = np.full(len(scores), -np.inf)
-    for n, stretch, down in np.ndindex(scores.shape[:3]):
-        highest = np.int32(scores[n, stretch, down, 0])  # as whole numbers, the loop has no NaN to mind
-        for along in range(np.uint64(scores.shape[3])):
-            highest = max(highest, np.int32(scores[n, stretch, down, along]))
-        best[n] = max(best[n], highest * gains[down] - costs[stretch])
-    return best
+def _best_poses(scores: FloatArray, gains: FloatArray, costs: FloatArray, count: int) -> tuple:
+    """Of (gallery, stretches, shifts across, shifts along), which it overwrites."""
+    templates, stretches, rows, columns = scores.shape
+    poses, highest = np.empty((templates, count, 3), np.int64), np.empty(templates)
+    by_row = np.empty(stretches * rows, np.float32)
+    for n in range(templates):
+        for s in range(stretches):
+            for y in range(rows):
+                by_row[s * rows + y] = _greatest(scores[n, s, y]) * gains[y] - costs[s]
+        highest[n] = by_row[by_row.argmax()]
+        for rank in range(count):
+            stretch, down = divmod(by_row.argmax(), rows)
+            along = scores[n, stretch, down].argmax()
+            poses[n, rank, 0], poses[n, rank, 1], poses[n, rank, 2] = stretch, down, along
+            # The fine search reaches a pose's neighbours anyway.
+            for y in range(max(down - 1, 0), min(down + 2, rows)):
+                for x in range(max(along - 1, 0), min(along + 2, columns)):
+                    scores[n, stretch, y, x] = TAKEN
+                by_row[stretch * rows + y] = _greatest(scores[n, stretch, y]) * gains[y] - costs[stretch]
+    return poses, highest
+
+
+@kernel(inline="always")
+def _greatest(values: FloatArray) -> np.float32:
+    greatest = np.int32(values[0])  # as whole numbers, the loop has no NaN to mind
+    for i in range(np.uint64(len(values))):
+        greatest = max(greatest, np.int32(values[i]))
+    return np.float32(greatest)
 
 
 @kernel()

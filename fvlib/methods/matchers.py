@@ -1,6 +1,6 @@
 """One small object for each way to compare templates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,7 +11,7 @@ from fvlib.compute.place import Compute
 from fvlib.compute.tiles import by_listed_pairs, by_pairs, image_map
 from fvlib.errors import require_choice
 from fvlib.matching.correlation import check_shift
-from fvlib.matching.elastic import elastic_distances, shortlist
+from fvlib.matching.elastic import Shortlists, elastic_distances
 from fvlib.matching.hamming import PAPER_SHIFT, best_alignment, shifted_hamming
 from fvlib.matching.miura import MIURA_SHIFT, miura_alignment, miura_distance
 from fvlib.matching.subregion import (
@@ -55,9 +55,10 @@ class Matcher:
         """The one shift that lays the probe's code on the gallery's, if the matcher has such a thing."""
         return None
 
-    def shortlist(self, gallery: Codes, probe: Codes) -> IntArray:
-        """The templates of a gallery that are worth comparing with one probe, by their indices."""
-        return np.arange(len(gallery))
+    def shortlists(self, gallery: Codes) -> Callable[[Codes], IntArray]:
+        """From one probe to the indices of the gallery's templates that are worth comparing with it."""
+        count = len(gallery)
+        return lambda _: np.arange(count)
 
 
 class CodeMatcher(Matcher):
@@ -156,8 +157,8 @@ class Elastic(Matcher):
     def distances(self, gallery: IntArray, probes: IntArray, compute: Compute) -> FloatArray:
         return by_pairs(compute, elastic_distances, gallery, probes, self.shifts)
 
-    def shortlist(self, gallery: IntArray, probe: IntArray) -> IntArray:
-        return shortlist(gallery, probe[0], self.shifts)
+    def shortlists(self, gallery: IntArray) -> Shortlists:
+        return Shortlists(gallery, self.shifts)
 
 
 MATCHERS = {"hamming": Hamming, "miura": Miura, "subregion": Subregion, "global": Global}

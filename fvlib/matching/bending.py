@@ -26,13 +26,11 @@ OUT_OF_RANGE = -(2**40)
 def gallery_blocks(gallery: IntArray) -> IntArray:
     """(gallery, strips, blocks, values), with a block's values column by column."""
     count, rows, columns, channels = gallery.shape
-    places = np.ascontiguousarray(gallery, np.int16).view(
-        f"V{2 * channels}"
-    )  # a place's channels move as one
+    # A place's channels are one item here, so that they are copied together.
+    places = np.ascontiguousarray(gallery, np.int16).view(f"V{2 * channels}")
     split = places.reshape(count, BLOCKS, rows // BLOCKS, STRIPS, columns // STRIPS)
-    return (
-        np.ascontiguousarray(split.transpose(0, 3, 1, 4, 2)).view(np.int16).reshape(count, STRIPS, BLOCKS, -1)
-    )
+    blocks = np.ascontiguousarray(split.transpose(0, 3, 1, 4, 2))
+    return blocks.view(np.int16).reshape(count, STRIPS, BLOCKS, -1)
 
 
 @kernel()

@@ -99,9 +99,9 @@ class Shortlists:
 
         self.count, self.wanted = len(gallery), max(int(SHORTLIST[0] * len(gallery)), SHORTLIST[1])
         self.steps = _checked_steps(gallery, gallery, max_shift)
-        self.tiles = list(
-            thread_map(prepared, spans(self.count * (self.count > self.wanted), COARSE_AT_ONCE))
-        )
+        self.tiles = []  # a small gallery is matched whole
+        if self.count > self.wanted:
+            self.tiles = list(thread_map(prepared, spans(self.count, COARSE_AT_ONCE)))
 
     def __call__(self, probes: IntArray) -> IntArray:
         """The templates' indices in order, for a stack of one probe."""
@@ -110,8 +110,9 @@ class Shortlists:
         probe = _Probe(probes[0], self.steps)
 
         def roughly(tile: tuple[IntArray, FloatArray]) -> FloatArray:
-            _, scores = probe.coarse.poses(tile[0].astype(np.float32), 0)
-            return (1 - scores) * (1 + tile[1] + probe.handicap)
+            coarse, their_handicaps = tile
+            _, scores = probe.coarse.poses(coarse.astype(np.float32), count=0)
+            return (1 - scores) * (1 + their_handicaps + probe.handicap)
 
         distances = np.concatenate(list(thread_map(roughly, self.tiles)))
         return np.sort(np.argpartition(distances, self.wanted)[: self.wanted])

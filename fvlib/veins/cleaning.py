@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray
+from fvlib.compute.threads import one_blas_thread
 from fvlib.files.storage import load_arrays
 
 SPACINGS = (1, 1, 2, 4, 2, 1, 1)  # of each layer's 3 × 3 taps
 _stored = load_arrays(Path(__file__).with_name("cleaning.safetensors"))
-CLEANING_LAYERS = [
-    _stored[str(n)].astype(np.float32) for n in range(len(SPACINGS))
-]  # (outputs, inputs, 3, 3)
+# Each is (outputs, inputs, 3, 3).
+CLEANING_LAYERS = [_stored[str(n)].astype(np.float32) for n in range(len(SPACINGS))]
 
 
 def cleaned(flat: FloatArray) -> FloatArray:
@@ -24,8 +24,9 @@ def cleaned(flat: FloatArray) -> FloatArray:
     even = cv2.copyMakeBorder(flat, 0, len(flat) % 2, 0, flat.shape[1] % 2, cv2.BORDER_REPLICATE)
     rows, columns = len(even) // 2, even.shape[1] // 2
     values = even.reshape(rows, 2, columns, 2).transpose(1, 3, 0, 2).reshape(4, rows, columns)
-    for layer, (weights, spacing) in enumerate(zip(CLEANING_LAYERS, SPACINGS, strict=True)):
-        values = _convolved(np.maximum(values, 0) if layer else values, weights, spacing)
+    with one_blas_thread():
+        for layer, (weights, spacing) in enumerate(zip(CLEANING_LAYERS, SPACINGS, strict=True)):
+            values = _convolved(np.maximum(values, 0) if layer else values, weights, spacing)
     correction = values.reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(even.shape)
     return flat + correction[: len(flat), : flat.shape[1]]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
-from fvlib.compute.threads import one_blas_thread, thread_map
+from fvlib.compute.threads import thread_map
 from fvlib.errors import InputError
 from fvlib.regions.roi import Region, extract_roi, images_and_masks
 from fvlib.regions.stack import Regions
@@ -64,8 +64,7 @@ def ridge_templates(
         channels = [ridge_channels(flat, inside[index], sigma, even_contrast) for sigma in sigmas]
         templates[index] = quantised((np.dstack(channels) * weights)[::2, ::2])
 
-    with one_blas_thread():
-        list(thread_map(encode, np.flatnonzero(inside.any(axis=(1, 2))).tolist()))
+    list(thread_map(encode, np.flatnonzero(inside.any(axis=(1, 2))).tolist()))
     return templates if grey.ndim == 3 else templates[0]
 
 

@@ -60,7 +60,7 @@ def test_a_name_that_fvlib_derives_replaces_only_its_own_scores(scanned, tmp_pat
 
 
 def test_a_rerun_that_fails_leaves_the_earlier_run_whole(earlier, monkeypatch):
-    def fail_halfway(notebook, _, parameters, environment):
+    def fail_halfway(notebook, _, parameters, environment, abandoned):
         monkeypatch.setattr(os, "environ", os.environ | environment)
         open_run(notebook.stem, **parameters).table("qin2019_table2", "Half done.", ROW)
         raise InputError("stopped")

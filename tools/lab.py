@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 from fvlib.commands.cli import one_line_errors
-from fvlib.commands.reproduce import execute, run_parameters
+from fvlib.commands.execution import execute
+from fvlib.commands.reproduce import run_parameters
 from fvlib.compute.place import LOCAL
 from fvlib.report.folder import join_run, plan_run, run_location
 from fvlib.report.notebooks import NOTEBOOKS

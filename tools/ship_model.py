@@ -6,7 +6,8 @@ Notebook 3 does the work: it trains notebook 2's networks, and chooses their thr
 import shutil
 from pathlib import Path
 
-from fvlib.commands.reproduce import execute, run_parameters
+from fvlib.commands.execution import execute
+from fvlib.commands.reproduce import run_parameters
 from fvlib.report.notebooks import NOTEBOOKS
 
 CHECKOUT = Path(__file__).resolve().parents[1]

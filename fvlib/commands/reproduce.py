@@ -1,19 +1,17 @@
 """`fvlib reproduce`: the notebooks, through papermill, in this environment."""
 
 import json
-import logging
-import sys
+import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import Any
 
-import papermill
-from ipykernel.kernelspec import make_ipkernel_cmd
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
-
+from fvlib.commands.execution import execute
+from fvlib.commands.schedule import lanes, run_all
 from fvlib.compute.place import LOCAL, Compute
-from fvlib.compute.progress import TO_A_LOG, is_watched, tell
+from fvlib.compute.progress import OWNER, TO_A_LOG, is_watched, pass_on
 from fvlib.data.dataset import Dataset
 from fvlib.errors import InputError, require_choice
 from fvlib.methods.table import PAPERS
@@ -64,8 +62,8 @@ def reproduce(
         }
         draft = start_draft(folder, record)
         parameters = run_parameters(dataset, profile, folder, record["changes"])
-        for notebook in chosen.values():
-            _run(notebook, study.data, draft, parameters, _kernel_environment(folder, compute))
+        run = partial(_run, study.data, draft, parameters, _kernel_environment(folder, compute))
+        run_all(list(chosen.values()), run, lanes(compute))
         if set(before.get("notebooks", {})) - {*record["notebooks"], *chosen}:
             disown(folder)  # the other paper's results are out of date, and nothing replaces them
         publish_draft(folder)
@@ -73,20 +71,33 @@ def reproduce(
 
 
 def _run(
-    notebook: Notebook, data: Dataset, draft: Path, parameters: dict[str, Any], environment: dict[str, str]
+    data: Dataset,
+    draft: Path,
+    parameters: dict[str, Any],
+    environment: dict[str, str],
+    notebook: Notebook,
+    abandoned: Event,
 ) -> None:
-    tell(notebook.name)
+    pass_on(f"{notebook.name}\n")
     if obstacle := notebook.obstacle(data):
-        record_notebook(
-            draft, notebook.name, {"seconds": 0, "skipped": {"all of it": obstacle}, "device": "cpu"}
-        )
+        entry = {"seconds": 0, "skipped": {"all of it": obstacle}, "device": "cpu"}
+        with locked(draft):
+            record_notebook(draft, notebook.name, entry)
         return
     (draft / "notebooks").mkdir(exist_ok=True)
-    executed = f"notebooks/{notebook.path.name}"
+    executed, number = f"notebooks/{notebook.path.name}", notebook.name.partition("_")[0]
+    environment = environment | {OWNER: f"[{number}]"} | ({} if notebook.alone else _sharing_cores())
     try:
-        execute(notebook.path, draft / executed, parameters, environment)
+        execute(notebook.path, draft / executed, parameters, environment, abandoned)
     finally:
-        note_written(draft, [executed])
+        with locked(draft):
+            note_written(draft, [executed])
+
+
+def _sharing_cores() -> dict[str, str]:
+    """Idle threads of OpenMP and OpenBLAS would spin, on a core that the other notebook needs."""
+    asleep = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
+    return {name: os.environ.get(name, value) for name, value in asleep.items()}
 
 
 def _kernel_environment(folder: Path, compute: Compute) -> dict[str, str]:
@@ -110,36 +121,3 @@ def summary(folder: Path, as_json: bool) -> str:
     paths = [*(folder / "tables" / f"{name}.md" for name in HEADLINE_TABLES), folder / SKIPPED]
     tables = [path.read_text(encoding="utf-8") for path in paths if path.exists()]
     return "\n".join([*tables, f"Every figure and table is in {folder}, and on its page index.html"])
-
-
-def execute(
-    notebook: Path, executed: Path, parameters: dict[str, Any], environment: dict[str, str] | None = None
-) -> None:
-    """Write a copy of the notebook with these parameters. Given its kernel's `environment`, also run it."""
-
-    class OwnKernel(AsyncKernelManager):
-        """This interpreter, whichever `python3` kernel another environment has registered."""
-
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            # Jupyter reads a $ in these as the start of a variable.
-            escaped = {name: value.replace("$", "$$") for name, value in (environment or {}).items()}
-            return KernelSpec(argv=make_ipkernel_cmd(extra_arguments=["--log-level=CRITICAL"]), env=escaped)
-
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    try:
-        papermill.execute_notebook(
-            # papermill reads braces in a path as fields to fill.
-            *(str(path).replace("{", "{{").replace("}", "}}") for path in (notebook, executed)),
-            parameters=parameters,
-            prepare_only=environment is None,
-            kernel_manager_class=OwnKernel,
-            kernel_name="python3",
-            progress_bar=False,
-            request_save_on_cell_execute=False,
-            stderr_file=sys.stderr,
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename in ("InputError", "AcquisitionError", "OSError", "PermissionError"):
-            raise InputError(f"{notebook.stem}: {error.evalue}") from None
-        raise

@@ -7,6 +7,7 @@ from typing import Any
 from tqdm import tqdm
 
 TO_A_LOG = "FVLIB_LOGGED"  # set for notebooks whose standard error is passed on to a file
+OWNER = "FVLIB_NOTEBOOK"  # starts each bar's label, where several notebooks write to one place
 # Jupyter cannot move the cursor up, so bars that run at once take turns on one line of one width.
 ONE_LINE: dict[str, Any] = {
     "position": 0,
@@ -16,6 +17,7 @@ ONE_LINE: dict[str, Any] = {
 }
 WHOLE_LINES = ONE_LINE | {"bar_format": "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"}
 LOG_SECONDS = 60
+BLANK_LINE = "\r" + " " * ONE_LINE["ncols"] + "\r"
 
 
 class _Lines(tqdm):
@@ -29,6 +31,8 @@ class _Lines(tqdm):
 
 def progress(label: str | None, total: int, initial: int = 0) -> tqdm:
     """A bar that appears only once the work has lasted two seconds, and is gone when it is done."""
+    if label and (owner := os.environ.get(OWNER)):
+        label = f"{owner} {label}"
     common: dict[str, Any] = {"desc": label, "total": total, "initial": initial, "disable": not label}
     if is_watched():
         return tqdm(delay=2, mininterval=2, **common, **ONE_LINE)
@@ -47,3 +51,9 @@ def tell(*lines: str) -> None:
     """Print the lines that are not empty."""
     for line in filter(None, lines):
         print(line, file=sys.stderr)
+
+
+def pass_on(text: str) -> None:
+    """Write for one of several notebooks. A whole line first clears any bar that another has left."""
+    sys.stderr.write(BLANK_LINE * (text.endswith("\n") and sys.stderr.isatty()) + text)
+    sys.stderr.flush()

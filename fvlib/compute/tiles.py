@@ -15,7 +15,7 @@ from fvlib.arrays import Arrays, FloatArray, IntArray
 from fvlib.compute import cluster
 from fvlib.compute.place import Compute
 from fvlib.compute.progress import progress
-from fvlib.compute.store import Entry, entry_for
+from fvlib.compute.store import Entry, entries_like
 from fvlib.compute.threads import limited_threads, spans
 
 IMAGES = 256
@@ -35,14 +35,15 @@ def tile_map[Stored: (np.ndarray, Arrays)](
     def finished() -> Stored:
         entry, wait = started.popleft()
         with limited_threads(compute.threads):
-            result = wait()
-        entry.store(result)
+            result = entry.fill(wait)
         bar.update()
         return result
 
     with bar:
+        entry_of = None
         for tile in tiles:
-            entry, work = entry_for(compute, function, *tile), partial(function, *tile)
+            entry_of = entry_of or entries_like(compute, function, tile)
+            entry, work = entry_of(tile), partial(function, *tile)
             if (stored := entry.recall()) is not None:
                 started.append((Entry(), partial(lambda value: value, stored)))
             else:

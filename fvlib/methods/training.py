@@ -52,7 +52,8 @@ def _train_all(jobs: Mapping[str, Job], compute: Compute) -> tuple[Network, ...]
     abandoned = Event()  # an interrupt reaches only this thread
 
     def train(label: str) -> Network:
-        return train_network(jobs[label], checkpoints[label], label, abandoned)
+        with checkpoints[label].claimed(abandoned):
+            return train_network(jobs[label], checkpoints[label], label, abandoned)
 
     try:
         with limited_threads(compute.threads):

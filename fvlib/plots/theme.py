@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import cycle
+from pathlib import Path
 from typing import Any
 
-import seaborn as sns
-from matplotlib import rcParams
+from matplotlib import cycler, rcParams, style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.text import Text
@@ -14,7 +14,11 @@ from matplotlib.text import Text
 from fvlib.methods.qin2019 import NAMES_2019
 from fvlib.replication.trials import GLOBAL
 
-PALETTE = sns.color_palette("colorblind").as_hex()
+# seaborn's "colorblind".
+PALETTE = (
+    *("#0173b2", "#de8f05", "#029e73", "#d55e00", "#cc78bc"),
+    *("#ca9161", "#fbafe4", "#949494", "#ece133", "#56b4e9"),
+)
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, _, SKY = PALETTE
 BLACK = "#000000"
 ANGLE_COLOURS = (BLUE, ORANGE, GREEN, SKY, RED, PINK, BROWN, GREY)
@@ -25,8 +29,8 @@ COLOURS = dict(
 COLOURS |= {"sift": GREY, "orientation": SKY, "fusion-sum": BLUE, "fusion-svm": RED, GLOBAL: BLACK}
 COLOURS["elastic-ridges"] = "#5d3a9b"
 
-sns.set_theme(context="paper", style="whitegrid", palette=PALETTE, font_scale=1.1)
-rcParams["pdf.fonttype"] = 42  # TrueType: publishers refuse Type 3 fonts
+style.use(Path(__file__).with_name("theme.mplstyle"))
+rcParams["axes.prop_cycle"] = cycler(color=PALETTE)
 # DejaVu has no Chinese characters, which file names may have.
 _CHINESE = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Noto Sans SC", "WenQuanYi Zen Hei", "WenQuanYi Micro Hei"),

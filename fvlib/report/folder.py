@@ -114,14 +114,13 @@ def run_location(
     return (reports / f"{name}-{profile}").resolve()
 
 
-def record_notebook(folder: Path, notebook: str, entry: Mapping[str, Any]) -> list[str]:
-    """Note that a notebook has run, and return the stale ones. Hold the lock."""
+def record_notebook(folder: Path, notebook: str, entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Note that a notebook has run, and return the record. Hold the lock."""
     record = read_record(folder)
     entry = {**entry, "inputs": inputs_of(record), "source": source_digest()}
     record["notebooks"] = dict(sorted((record["notebooks"] | {notebook: entry}).items()))
     write_record(folder, record)
-    renew_page(folder, record)
-    return stale_notebooks(record)
+    return record
 
 
 def renew_page(folder: Path, record: dict[str, Any]) -> None:

@@ -39,6 +39,8 @@ class Notebook:
     papers: tuple[int, ...] = ()  # those whose replication needs it
     obstacle: Callable[[Dataset], str] = _needs_fingers
     saves_models: bool = False
+    length: int = 0  # the longer its own work, the higher, and the sooner it starts
+    alone: bool = False  # it measures times, so nothing runs beside it
 
     @property
     def path(self) -> Path:
@@ -51,17 +53,17 @@ class Notebook:
 NOTEBOOKS = (
     Notebook("00_data", "qin2019", (2019, 2013)),
     Notebook("01_labeling", "qin2019", (2019,), _needs_training),
-    Notebook("02_training", "qin2019", (2019,), _needs_training),
-    Notebook("03_encoding", "qin2019", (2019,), _needs_training, saves_models=True),
-    Notebook("04_matching", "qin2019", (2019,)),
-    Notebook("05_evaluation", "qin2019", (2019,)),
-    Notebook("06_timing", "qin2019", (2019,)),
+    Notebook("02_training", "qin2019", (2019,), _needs_training, length=3),
+    Notebook("03_encoding", "qin2019", (2019,), _needs_training, saves_models=True, length=1),
+    Notebook("04_matching", "qin2019", (2019,), length=1),
+    Notebook("05_evaluation", "qin2019", (2019,), length=1),
+    Notebook("06_timing", "qin2019", (2019,), alone=True),
     Notebook("07_difference_curvature", "qin2013", (2013,)),
     Notebook("08_subregion_matching", "qin2013", (2013,)),
     Notebook("09_fusion", "qin2013", (2013,), _needs_halves),
-    Notebook("10_beyond_the_papers", "beyond"),
-    Notebook("11_verdicts", "verdicts"),
-    Notebook("12_your_own_method", "own"),
+    Notebook("10_beyond_the_papers", "beyond", length=2),
+    Notebook("11_verdicts", "verdicts", length=4),
+    Notebook("12_your_own_method", "own", length=1),
     Notebook("13_true_veins", "truth", obstacle=_needs_truth),
 )
 # Each group's title, in the order of a run's page.

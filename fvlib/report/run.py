@@ -1,7 +1,6 @@
 """What a notebook opens first: its study, and the folder that its figures and tables go to."""
 
 import html
-import io
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from IPython.display import Image, Markdown, display
+from IPython.display import Markdown, display
 from matplotlib.figure import Figure
 
 from fvlib.cache import default_compute
@@ -26,10 +25,11 @@ from fvlib.methods.qin2019 import NAMES_2019
 from fvlib.plots.theme import spell_out
 from fvlib.report import tables
 from fvlib.report.draft import DRAFT, place_to_write
-from fvlib.report.folder import join_run, plan_run, record_notebook, run_location
+from fvlib.report.folder import join_run, plan_run, record_notebook, renew_page, run_location
 from fvlib.report.notebooks import notebook_obstacle, training_obstacle
 from fvlib.report.ownership import MODEL_FILES, locked, replacing
-from fvlib.report.record import device_in_use, inputs_of, read_record, write_record
+from fvlib.report.pictures import picture_files, preview
+from fvlib.report.record import device_in_use, inputs_of, read_record, stale_notebooks, write_record
 from fvlib.report.results import results_frame, update_results, write_csv
 from fvlib.report.thresholds import Threshold, thresholds_entry
 from fvlib.settings import PROFILES
@@ -89,18 +89,18 @@ class Run:
 
     def show(self, figure: Figure) -> None:
         """Show a picture that explains a step. It is no result, so it is not saved."""
-        display(_preview(self._titled(figure)))
+        display(preview(self._titled(figure)))
 
     def slider(self, draw: Callable[[Any], Figure], name: str, values: Sequence[Any], start: Any) -> None:
         """Show `draw(start)` and, where a kernel is running, a slider that redraws it for other values."""
-        picture = display(_preview(self._titled(draw(start))), display_id=True)
+        picture = display(preview(self._titled(draw(start))), display_id=True)
         if picture is None or self.folder.name == DRAFT:  # a saved slider could not move
             return
         from ipywidgets import SelectionSlider  # slow to import
 
         slider = SelectionSlider(options=list(values), value=start, description=name, continuous_update=False)
         slider.style.description_width, slider.layout.width = "initial", "60%"
-        slider.observe(lambda change: picture.update(_preview(self._titled(draw(change.new)))), "value")
+        slider.observe(lambda change: picture.update(preview(self._titled(draw(change.new)))), "value")
         display(slider)
 
     def figure(self, name: str, figure: Figure, points: pd.DataFrame | None = None) -> None:
@@ -156,8 +156,10 @@ class Run:
             entry |= thresholds_entry(self.thresholds, self.study.settings, self.study.data.cropped)
         with locked(self.folder):
             self._current_record()
-            stale = record_notebook(self.folder, self.notebook, entry)
-        if stale:
+            record = record_notebook(self.folder, self.notebook, entry)
+            if self.folder.name != DRAFT:  # which gets its page when it is published
+                renew_page(self.folder, record)
+        if stale := stale_notebooks(record):
             warnings.warn(f"rerun {', '.join(stale)}: they ran with other data or parameters", stacklevel=2)
 
     def _current_record(self) -> dict[str, Any]:
@@ -181,23 +183,14 @@ class Run:
                 yield
 
     def _show(self, stem: str, figure: Figure) -> None:
-        self._titled(figure)
-        files = {f"{stem}.png": {"Title": figure.get_suptitle()}, f"{stem}.pdf": {"CreationDate": None}}
-        for name, metadata in files.items():
-            figure.savefig(picture := io.BytesIO(), dpi=130, format=name[-3:], metadata=metadata)
-            figure.set_layout_engine("none")  # laying it out again would take longer than drawing it
-            with self._writing(name), atomic(self.folder / name) as partial:
-                partial.write_bytes(picture.getvalue())
-        display(_preview(figure))
+        for suffix, content in picture_files(self._titled(figure)).items():
+            with self._writing(name := f"{stem}.{suffix}"), atomic(self.folder / name) as partial:
+                partial.write_bytes(content)
+        display(preview(figure))
 
     def _titled(self, figure: Figure) -> Figure:
         figure.suptitle(f"{figure.get_suptitle()} ({self.title})", fontweight="bold", parse_math=False)
         return spell_out(figure)
-
-
-def _preview(figure: Figure) -> Image:
-    figure.savefig(picture := io.BytesIO(), dpi=85, format="png")
-    return Image(picture.getvalue(), alt=figure.get_suptitle())
 
 
 def open_run(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 # numba compiles a module's constants into a kernel at its first call, and keeps that on disk. So a kernel
 # sees them as they were at import, and a value that a notebook tries out cannot get stuck in it.
@@ -14,9 +15,11 @@ _at_import: dict[str, dict[str, Any]] = {}
 
 
 class _ForgivingCache(FunctionCache):
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own first imports all that it could compile, SciPy included. Compiled code needs only this.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(*arguments)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged entry can raise anything, and is compiled again
             with suppress(OSError):
                 self.flush()
@@ -28,13 +31,16 @@ class _ForgivingCache(FunctionCache):
 
 
 def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
-    """`numba.njit(nogil=True, cache=True, **options)`. Only other kernels may be defined below it."""
+    """`numba.njit(nogil=True, cache=True, **options)`. Only other kernels may be defined below it.
+
+    Plain loops compile fastest. Assigning an array to a slice costs seconds, and each NumPy function a tenth.
+    """
 
     def compiled(function: Function) -> Function:
         names = _at_import.setdefault(function.__module__, {})
         names.update(function.__globals__)
         frozen = FunctionType(function.__code__, names, function.__name__, function.__defaults__)
-        dispatcher: Any = numba.njit(nogil=True, **options)(frozen)
+        dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(frozen)
         names[function.__name__] = dispatcher
         with suppress(RuntimeError):  # numba's error where no folder can be written
             dispatcher._cache = _ForgivingCache(frozen)  # what `enable_caching` does

@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fvlib.arrays import IntArray, Shape
 from fvlib.compute.kernels import kernel
@@ -33,17 +34,12 @@ def gallery_blocks(gallery: IntArray) -> IntArray:
     return blocks.view(np.int16).reshape(count, STRIPS, BLOCKS, -1)
 
 
-@kernel()
 def probe_bands(padded: IntArray, height: int) -> IntArray:
     """(first rows, columns, values): every band of a block's height, so that a block's values are one run."""
-    rows, columns, channels = padded.shape
-    bands = np.empty((rows - height + 1, columns, height * channels), np.int16)
-    for x in range(columns):
-        column = padded[:, x].copy().ravel()
-        for top in range(len(bands)):
-            for i in range(np.uint64(height * channels)):
-                bands[top, x, i] = column[np.uint64(top * channels) + i]
-    return bands
+    _, columns, channels = padded.shape
+    by_column = padded.swapaxes(0, 1).reshape(columns, -1)
+    bands = sliding_window_view(by_column, height * channels, axis=1)[:, ::channels]
+    return bands.swapaxes(0, 1).copy()
 
 
 def _sliding_sums(_: Any, piece: Any, run: Any, start: Any, step: Any) -> Any:
@@ -88,7 +84,6 @@ def _loop(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 _sums: Any = intrinsic(_sliding_sums)
 
 
-@kernel()
 def strip_totals(
     blocks: IntArray, bands: IntArray, which: IntArray, shifts: IntArray, steps: Shape, costs: IntArray
 ) -> IntArray:
@@ -98,9 +93,37 @@ def strip_totals(
     `costs` are a block's, then a strip's.
     """
     totals = np.zeros((len(which), STRIPS, SIDE, SIDE), np.int64)
-    scores, spare = np.empty((SIDE, SIDE), np.int64), np.empty((SIDE, SIDE), np.int64)
-    column, runs = bands.shape[2], bands.reshape(len(bands), -1)
-    height = len(bands) - 1 - 2 * (steps[0] + NEAR)
+    scores, spare = np.empty((2, SIDE, SIDE), np.int64)
+    _add_strips(
+        totals,
+        blocks,
+        bands.reshape(len(bands), -1),
+        bands.shape[2],
+        which,
+        shifts,
+        steps,
+        costs,
+        scores,
+        spare,
+    )
+    return totals
+
+
+@kernel()
+def _add_strips(
+    totals: IntArray,
+    blocks: IntArray,
+    runs: IntArray,
+    column: int,
+    which: IntArray,
+    shifts: IntArray,
+    steps: Shape,
+    costs: IntArray,
+    scores: IntArray,
+    spare: IntArray,
+) -> None:
+    """`runs` are the bands, in which each `column` takes so many values."""
+    height = len(runs) - 1 - 2 * (steps[0] + NEAR)
     for n in range(len(which)):
         top, left = shifts[n, 0] + steps[0], shifts[n, 1] + steps[1]
         first_row, last_row = max(0, NEAR - top), min(SIDE, 2 * steps[0] + NEAR + 1 - top)
@@ -125,10 +148,9 @@ def strip_totals(
                 for dx in range(SIDE):
                     if not (first_row <= dy < last_row and first <= dx < last):
                         total[dy, dx] = OUT_OF_RANGE
-    return totals
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def _add_best_steps(scores: IntArray, costs: IntArray, spare: IntArray, total: IntArray) -> None:
     """Add, at each shift, the best score within one step, less the cost of that step."""
     for y in range(SIDE):

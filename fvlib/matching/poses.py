@@ -48,7 +48,9 @@ class CoarseProbe:
         products = gallery[:, None] @ self.spectra
         scores = products.reshape(len(self.inverse), -1).T @ self.inverse
         scores = scores.reshape(gallery.shape[1], len(self.costs), len(self.gains), -1)
-        poses, highest = _best_poses(scores, self.gains, self.costs, count)
+        poses, highest = np.empty((len(scores), count, 3), np.int64), np.empty(len(scores))
+        by_row = np.empty(len(self.costs) * len(self.gains), np.float32)
+        _fill_poses(poses, highest, scores, self.gains, self.costs, by_row)
         return (poses - self.reach) * [1, 2, 2], highest / (UNIT * NORM**2)
 
 
@@ -60,34 +62,53 @@ def overlap_gains(down: IntArray, rows: int) -> FloatArray:
 def coarse_templates(templates: IntArray, columns: int) -> FloatArray:
     """(frequencies, templates, cos and sin × rows × 3). `columns` is their number before any padding."""
     waves = _waves(columns, templates.shape[2])
-    lines = _halved(np.ascontiguousarray(templates)).reshape(-1, templates.shape[2])
-    return _normalised((lines @ waves.T).reshape(len(templates), -1, len(waves) // 2, 2))
+    count, rows, width, channels = templates.shape
+    lines = np.zeros((count, rows // 2, 3, width), np.float32)
+    runs = np.ascontiguousarray(templates, np.int16).reshape(count, rows, width * channels)
+    _add_halved(lines, runs, np.empty(width * channels, np.float32))
+    coarse = np.empty((len(waves) // 2, count, 6 * (rows // 2)), np.float32)
+    _fill_normalised(coarse, (lines.reshape(-1, width) @ waves.T).reshape(count, -1, len(waves)))
+    return coarse
 
 
 @kernel()
-def _best_poses(scores: FloatArray, gains: FloatArray, costs: FloatArray, count: int) -> tuple:
-    """Of (gallery, stretches, shifts across, shifts along), which it overwrites."""
+def _fill_poses(
+    poses: IntArray,
+    highest: FloatArray,
+    scores: FloatArray,
+    gains: FloatArray,
+    costs: FloatArray,
+    by_row: FloatArray,
+) -> None:
+    """From `scores` of (gallery, stretches, shifts across, shifts along), which it overwrites."""
     templates, stretches, rows, columns = scores.shape
-    poses, highest = np.empty((templates, count, 3), np.int64), np.empty(templates)
-    by_row = np.empty(stretches * rows, np.float32)
     for n in range(templates):
         for s in range(stretches):
             for y in range(rows):
                 by_row[s * rows + y] = _greatest(scores[n, s, y]) * gains[y] - costs[s]
-        highest[n] = by_row[by_row.argmax()]
-        for rank in range(count):
-            stretch, down = divmod(by_row.argmax(), rows)
-            along = scores[n, stretch, down].argmax()
+        highest[n] = by_row[_argmax(by_row)]
+        for rank in range(poses.shape[1]):
+            best = _argmax(by_row)
+            stretch, down = best // rows, best % rows
+            along = _argmax(scores[n, stretch, down])
             poses[n, rank, 0], poses[n, rank, 1], poses[n, rank, 2] = stretch, down, along
             # The fine search reaches a pose's neighbours anyway.
             for y in range(max(down - 1, 0), min(down + 2, rows)):
                 for x in range(max(along - 1, 0), min(along + 2, columns)):
                     scores[n, stretch, y, x] = TAKEN
                 by_row[stretch * rows + y] = _greatest(scores[n, stretch, y]) * gains[y] - costs[stretch]
-    return poses, highest
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
+def _argmax(values: FloatArray) -> int:
+    best, greatest = 0, values[0]
+    for i in range(len(values)):
+        if values[i] > greatest:
+            best, greatest = i, values[i]
+    return best
+
+
+@kernel(forceinline=True)
 def _greatest(values: FloatArray) -> np.float32:
     greatest = np.int32(values[0])  # as whole numbers, the loop has no NaN to mind
     for i in range(np.uint64(len(values))):
@@ -96,36 +117,35 @@ def _greatest(values: FloatArray) -> np.float32:
 
 
 @kernel()
-def _halved(templates: IntArray) -> FloatArray:
-    """Pairs of rows and all scales summed: (templates, rows / 2, 3, columns)."""
-    count, rows, columns, channels = templates.shape
-    runs, both = templates.reshape(count, rows, -1), np.empty(columns * channels, np.float32)
-    lines = np.zeros((count, rows // 2, 3, columns), np.float32)
+def _add_halved(lines: FloatArray, runs: IntArray, both: FloatArray) -> None:
+    """Pairs of rows and all scales summed, into (templates, rows / 2, 3, columns)."""
+    count, rows, _, columns = lines.shape
+    channels = np.uint64(len(both) // columns)
     for n in range(count):
-        for y in range(rows // 2):
+        for y in range(rows):
             for i in range(np.uint64(len(both))):
                 both[i] = np.int32(runs[n, 2 * y, i] + runs[n, 2 * y + 1, i])
-            for first in range(np.uint64(0), np.uint64(channels), np.uint64(3)):
+            for first in range(np.uint64(0), channels, np.uint64(3)):
                 for x in range(np.uint64(columns)):
                     for c in range(np.uint64(3)):
-                        lines[n, y, c, x] += both[x * np.uint64(channels) + first + c]
-    return lines
+                        lines[n, y, c, x] += both[x * channels + first + c]
 
 
 @kernel()
-def _normalised(spectra: FloatArray) -> FloatArray:
-    count, lines, waves, _ = spectra.shape
-    coarse = np.empty((waves, count, 2 * lines), np.float32)
+def _fill_normalised(coarse: FloatArray, spectra: FloatArray) -> None:
+    """From (templates, lines, frequencies × cos and sin)."""
+    count, lines, parts = spectra.shape
     for n in range(count):
-        energy = np.int64(1)
-        for value in spectra[n].ravel():
-            energy += np.int64(value) ** 2
+        energy = 1
+        for line in range(lines):
+            for part in range(np.uint64(parts)):
+                value = np.int64(spectra[n, line, part])
+                energy += value * value
         gain = np.float32(NORM / np.sqrt(energy))
-        for wave in range(waves):
+        for wave in range(parts // 2):
             for line in range(lines):
-                coarse[wave, n, line] = np.rint(spectra[n, line, wave, 0] * gain)
-                coarse[wave, n, lines + line] = np.rint(spectra[n, line, wave, 1] * gain)
-    return coarse
+                coarse[wave, n, line] = np.rint(spectra[n, line, 2 * wave] * gain)
+                coarse[wave, n, lines + line] = np.rint(spectra[n, line, 2 * wave + 1] * gain)
 
 
 @lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """Templates at other scales, for fingers that lie nearer to the camera or further from it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -27,40 +28,39 @@ def stretched(template: IntArray, stretches: Sequence[Stretch], margins: tuple[i
         places.append(np.rint(PARTS * (from_middle / factors[:, None] + (size + 1) / 2)).astype(np.int64))
     framed = np.zeros(np.add(template.shape, (2, 2, 0)), np.int32)
     framed[1:-1, 1:-1] = template
-    return _resampled(framed, *places)
-
-
-@kernel()
-def _resampled(framed: IntArray, rows: IntArray, columns: IntArray) -> IntArray:
-    """Bilinear, in whole numbers. The frame of zeros lets the template fade out at its border."""
-    height, width, channels = framed.shape
-    lines = framed.reshape(height, -1)
-    copies = np.zeros((len(rows), rows.shape[1], columns.shape[1], channels), np.int16)
-    moved, line = np.empty(copies.shape[1:], np.int32), np.empty(width * channels, np.int32)
-    wanted = PARTS**4 * _energy(framed)
-    for n in range(len(rows)):
-        moved[:] = 0
-        for i in range(rows.shape[1]):
-            y, down = divmod(rows[n, i], PARTS)
-            if not 0 <= y < height - 1:
-                continue
-            for k in range(np.uint64(len(line))):
-                line[k] = (PARTS - down) * lines[y, k] + down * lines[y + 1, k]
-            for j in range(columns.shape[1]):
-                x, right = divmod(columns[n, j], PARTS)
-                if 0 <= x < width - 1:
-                    left, after = np.uint64(x * channels), np.uint64((x + 1) * channels)
-                    for c in range(np.uint64(channels)):
-                        moved[i, j, c] = (PARTS - right) * line[left + c] + right * line[after + c]
-        gain, copy = np.sqrt(wanted / max(_energy(moved), np.int64(1))) / PARTS**2, copies[n].ravel()
-        for k, value in enumerate(moved.ravel()):
-            copy[k] = np.int32(np.rint(gain * value))
+    rows, columns = places
+    copies = np.empty((len(stretches), rows.shape[1], columns.shape[1], template.shape[2]), np.int16)
+    lines, line = framed.reshape(len(framed), -1), np.empty(framed[0].size, np.int32)
+    wanted = PARTS**4 * _energy(framed.ravel())
+    for copy, its_rows, its_columns in zip(copies, rows, columns, strict=True):
+        moved = np.zeros(copy.shape, np.int32)
+        _resample(moved, lines, its_rows, its_columns, line)
+        gain = math.sqrt(wanted / max(_energy(moved.ravel()), 1)) / PARTS**2
+        np.rint(gain * moved, out=copy, casting="unsafe")
     return copies
 
 
 @kernel()
-def _energy(values: IntArray) -> np.int64:
-    total = np.int64(0)
-    for value in values.ravel():
-        total += np.int64(value) * np.int64(value)
+def _resample(moved: IntArray, lines: IntArray, rows: IntArray, columns: IntArray, line: IntArray) -> None:
+    """Bilinear, in whole numbers. The frame of zeros lets the template fade out at its border."""
+    channels = moved.shape[2]
+    for i in range(len(rows)):
+        y, down = rows[i] // PARTS, rows[i] % PARTS
+        if not 0 <= y < len(lines) - 1:
+            continue
+        for k in range(np.uint64(len(line))):
+            line[k] = (PARTS - down) * lines[y, k] + down * lines[y + 1, k]
+        for j in range(len(columns)):
+            x, right = columns[j] // PARTS, columns[j] % PARTS
+            if 0 < (x + 1) * channels < len(line):
+                left, after = np.uint64(x * channels), np.uint64((x + 1) * channels)
+                for c in range(np.uint64(channels)):
+                    moved[i, j, c] = (PARTS - right) * line[left + c] + right * line[after + c]
+
+
+@kernel()
+def _energy(values: IntArray) -> int:
+    total = 0
+    for i in range(np.uint64(len(values))):
+        total += values[i] * values[i]
     return total

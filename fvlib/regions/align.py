@@ -38,7 +38,11 @@ class Levelled:
         return resize(self.finely[step], shape), self._sample(self.image, *shape)[1]
 
     def _sample(self, image: FloatArray, rows: int, columns: int) -> tuple[FloatArray, BoolArray]:
-        return _sample(image, centres(*self.across, rows), centres(*self.along, columns), *self.finger)
+        values, inside = np.empty((rows, columns), np.float32), np.empty((rows, columns), bool)
+        _sample(
+            values, inside, image, centres(*self.across, rows), centres(*self.along, columns), *self.finger
+        )
+        return values, inside
 
 
 def align(image: FloatArray, outline: Outline, margin: float, shape: Shape) -> tuple[FloatArray, BoolArray]:
@@ -89,6 +93,8 @@ def centres(start: float, stop: float, count: int) -> FloatArray:
 
 @kernel(fastmath=True)
 def _sample(
+    values: FloatArray,
+    inside: BoolArray,
     image: FloatArray,
     across: FloatArray,
     along: FloatArray,
@@ -98,10 +104,8 @@ def _sample(
     last: int,
     cos: float,
     sin: float,
-) -> tuple[FloatArray, BoolArray]:
+) -> None:
     """Bilinear samples. One beyond the finger repeats the nearest on it: a flat fill would draw a vein."""
-    values = np.empty((len(across), len(along)), np.float32)
-    inside = np.empty(values.shape, np.bool_)
     one, last_row = np.uint64(1), len(image) - 1.001
     for i in range(len(across)):
         for j in range(len(along)):
@@ -117,4 +121,3 @@ def _sample(
             )
             values[i, j] = upper + down * (lower - upper)
             inside[i, j] = abs(y - wanted_y) <= 0.5 and abs(x - wanted_x) < 1
-    return values, inside

@@ -18,6 +18,7 @@ FAINT_EDGE = 0.004  # sharpness under which there is no edge
 SHADOWING = 3.0  # how fast an edge loses reward behind another that is nearer the centre
 OUT_OF_FRAME = 0.4  # reward for running along the border
 STEP_COST = 0.08  # times the square of the rows moved in one column
+STEP_COSTS = (STEP_COST * np.arange(-2, 3) ** 2).astype(np.float32)
 COLUMNS = np.arange(GRID)
 ALONG_EDGE = cv2.getGaussianKernel(9, 1.0)
 ACROSS_EDGE = cv2.getGaussianKernel(7, 0.8) * np.arange(-3, 4)[:, None] / 0.8**2  # a Gaussian's derivative
@@ -43,7 +44,7 @@ class Edge:
 
     def level(self, grey: FloatArray, inwards: int) -> FloatArray:
         """The grey values some rows inside the edge, or outside it. `grey` has the edge's side on top."""
-        return _levels(grey, self.rows, inwards)
+        return grey[np.minimum(np.maximum(self.rows.astype(int) + inwards, 0), len(grey) - 1), COLUMNS]
 
 
 def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID)) -> tuple[Edge, Edge]:
@@ -58,7 +59,7 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     frames = frame, frame[::-1].copy()
 
     def trace(side: int, rows: int) -> Edge:
-        return Edge(*_trace(sharpness[side][:rows], frames[side], start, stop), frames[side])
+        return _best_edge(sharpness[side][:rows], frames[side], start, stop)
 
     edges = [trace(0, reach), trace(1, reach)]
     # The inner side of one edge's glow can pass for the other edge, so the fainter keeps its distance.
@@ -85,13 +86,32 @@ def edge_sharpness(slope: FloatArray, widest: int = 11) -> FloatArray:
     )
 
 
-@kernel(fastmath=True, error_model="numpy")
-def _trace(
-    sharpness: FloatArray, frame: FloatArray, start: int, stop: int
-) -> tuple[FloatArray, FloatArray, BoolArray]:
-    """The best path's rows (−1 lies above the grid), its sharpness, and where it is out of frame."""
+def _best_edge(sharpness: FloatArray, frame: FloatArray, start: int, stop: int) -> Edge:
+    """Row −1 lies above the grid. Only the columns from `start` to `stop` count."""
     reward = np.zeros((len(sharpness) + 1, GRID), np.float32)
-    shade, strong = np.ones(GRID, np.float32), np.float32(STRONG_EDGE)
+    _fill_rewards(reward, sharpness, frame, start, stop, np.ones(GRID, np.float32))
+    rows = best_path(cv2.transpose(reward)) - 1
+    outside, along = rows < frame - 0.5, np.zeros(GRID)
+    along[start:stop] = sharpness[rows, COLUMNS][start:stop]
+    along[outside] = 0
+    return Edge(rows.astype(float), along, outside, frame)
+
+
+def best_path(reward: FloatArray) -> IntArray:
+    """One row for each of (columns, rows), maximising the reward less the cost of its steps."""
+    total = np.full((len(reward), reward.shape[1] + 4), -1e9, np.float32)  # two rows of padding on each side
+    total[0, 2:-2] = reward[0]
+    path = np.empty(len(reward), np.int64)
+    _fill_path(path, reward, total)
+    return path
+
+
+@kernel(fastmath=True, error_model="numpy")
+def _fill_rewards(
+    reward: FloatArray, sharpness: FloatArray, frame: FloatArray, start: int, stop: int, shade: FloatArray
+) -> None:
+    """From the centre outwards, as each sharp edge deepens the `shade` behind it."""
+    strong = np.float32(STRONG_EDGE)
     for y in range(len(sharpness) - 1, -2, -1):
         for x in range(np.uint64(start), np.uint64(stop)):
             ratio = sharpness[y, x] / strong if y >= 0 else np.float32(0)
@@ -102,37 +122,26 @@ def _trace(
             for x in range(np.uint64(start), np.uint64(stop)):
                 if sharpness[y + 3, x] > strong:
                     shade[x] *= np.exp(np.float32(-SHADOWING) * sharpness[y + 3, x])
-    rows = best_path(np.ascontiguousarray(reward.T)) - 1
-    outside, along = rows < frame - 0.5, np.zeros(GRID)
-    for x in range(start, stop):
-        along[x] = 0 if outside[x] else sharpness[rows[x], x]
-    return rows.astype(np.float64), along, outside
 
 
 @kernel(fastmath=True)
-def best_path(reward: FloatArray) -> IntArray:
-    """One row for each of (columns, rows), maximising the reward less the cost of its steps."""
+def _fill_path(path: IntArray, reward: FloatArray, total: FloatArray) -> None:
+    """The best `total` that reaches each place, and then the way back from the best in the last column."""
     columns, rows = reward.shape
-    total = np.full((columns, rows + 4), -1e9, np.float32)  # two rows of padding on each side
-    total[0, 2:-2] = reward[0]
-    costs = (STEP_COST * np.arange(-2, 3) ** 2).astype(np.float32)
     for x in range(1, columns):
         for y in range(np.uint64(rows)):
-            best = total[x - 1, y] - costs[0]
+            best = total[x - 1, y] - STEP_COSTS[0]
             for step in range(np.uint64(1), np.uint64(5)):
-                best = max(best, total[x - 1, y + step] - costs[step])
+                best = max(best, total[x - 1, y + step] - STEP_COSTS[step])
             total[x, y + np.uint64(2)] = reward[x, y] + best
-    path = np.empty(columns, np.int64)
-    path[-1] = total[-1].argmax() - 2
-    for x in range(columns - 1, 0, -1):
+    row = 0
+    for y in range(rows):
+        if total[-1, y + 2] > total[-1, row + 2]:
+            row = y
+    path[-1] = row
+    for x in range(columns - 2, -1, -1):
         before = 0
         for back in range(1, 5):
-            if total[x - 1, path[x] + back] - costs[back] > total[x - 1, path[x] + before] - costs[before]:
+            if total[x, row + back] - STEP_COSTS[back] > total[x, row + before] - STEP_COSTS[before]:
                 before = back
-        path[x - 1] = path[x] - 2 + before
-    return path
-
-
-@kernel()
-def _levels(grey: FloatArray, rows: FloatArray, inwards: int) -> FloatArray:
-    return np.array([grey[min(max(int(rows[x]) + inwards, 0), len(grey) - 1), x] for x in range(GRID)])
+        path[x] = row = row - 2 + before

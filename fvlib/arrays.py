@@ -28,11 +28,19 @@ class Stacked:
 
 def median(values: NDArray[Any]) -> float:
     """The upper median of a 1-D array. On short ones, `np.median` takes five times as long."""
-    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+    ordered, middle = values.copy(), len(values) // 2
+    ordered.partition(middle)
+    return float(ordered[middle])
 
 
 def share(truths: BoolArray) -> float:
     return np.count_nonzero(truths) / truths.size
+
+
+def disc(radius: float) -> BoolArray:
+    """The pixels within a radius of the middle one, on the smallest square that holds them."""
+    y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
+    return y**2 + x**2 <= radius**2
 
 
 def as_grey(image: ArrayLike, stack: bool = False) -> FloatArray:

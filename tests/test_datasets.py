@@ -4,10 +4,12 @@ from itertools import product
 import numpy as np
 import pytest
 from empty_files import tree
+from hypothesis import given, strategies as st
+from scipy import ndimage
 
 import fvlib
 from fvlib.data.splits import split_fingers
-from fvlib.data.synthetic import Capture, render
+from fvlib.data.synthetic import Capture, _bilinear, render
 
 
 def labels(data):
@@ -250,3 +252,11 @@ def test_strays_in_session_folders_are_no_finger(tmp_path):
 def test_a_scanners_own_run_json_hides_no_finger(tmp_path):
     data = fvlib.load_dataset(tree(tmp_path, ["run.json", "samples/a/1.png", "samples/b/1.png"]))
     assert len(data) == 2
+
+
+@given(seed=st.integers(0, 999), shape=st.tuples(st.integers(1, 9), st.integers(1, 9)))
+def test_a_surface_is_sampled_as_scipy_would(seed, shape):
+    rng = np.random.default_rng(seed)
+    values, places = rng.random(shape), rng.uniform(-3, 12, (2, 5, 7))
+    expected = ndimage.map_coordinates(values, places, order=1, mode="nearest")
+    assert _bilinear(values, *places) == pytest.approx(expected, abs=1e-12)

@@ -4,14 +4,16 @@ A finger is a tapered cylinder with a vein tree on its unrolled surface. A captu
 lit from behind. Pose and light vary a little within a session and more between sessions.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
+import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
-from fvlib.arrays import BoolArray, FloatArray, Shape, as_grey
+from fvlib.arrays import BoolArray, FloatArray, Shape, as_grey, disc
+from fvlib.compute.kernels import kernel
 
 IMAGE_SHAPE = (160, 320)
 SURFACE_SHAPE = (170, 400)  # round the finger, and along it
@@ -61,7 +63,12 @@ class Capture:
 class Scene:
     image: FloatArray
     finger_mask: BoolArray
-    vein_mask: BoolArray
+    _veins: BoolArray = field(repr=False)  # on the finger's surface
+    _surface: tuple[FloatArray, FloatArray] = field(repr=False)  # the place there that each pixel shows
+
+    @cached_property
+    def vein_mask(self) -> BoolArray:
+        return self.finger_mask & scipy.ndimage.map_coordinates(self._veins, self._surface, order=0)
 
 
 @dataclass(frozen=True)
@@ -72,14 +79,22 @@ class _Finger:
     absorption: FloatArray
 
 
+@dataclass(frozen=True)
+class _Session:
+    pose: FloatArray  # in standard deviations
+    flow: FloatArray  # on the surface: blood flow changes between sessions, so parts of the tree fade
+    skin: FloatArray  # likewise
+    light: FloatArray  # in the image
+
+
 def render(capture: Capture) -> Scene:
     """The 8-bit image that a scanner would take, and where the finger and its veins truly are."""
     finger = _finger(capture.seed, capture.finger, SURFACE_SHAPE, VEIN_LAYERS)
-    per_session = np.random.default_rng([capture.seed, capture.finger, capture.session])
+    session = _session(capture.seed, capture.finger, capture.session, SURFACE_SHAPE, IMAGE_SHAPE)
     per_image = np.random.default_rng([capture.seed, capture.finger, capture.session, capture.image])
     pose = {
-        name: per_session.normal(0, between) + per_image.normal(0, within)
-        for name, (between, within) in POSE_SPREAD.items()
+        name: between * usual + per_image.normal(0, within)
+        for usual, (name, (between, within)) in zip(session.pose, POSE_SPREAD.items(), strict=True)
     }
     scanner = capture.scanner
     pose["tilt"] += np.radians(scanner.tilt)
@@ -90,15 +105,13 @@ def render(capture: Capture) -> Scene:
     if scanner.fingertip is not None:
         radius = _rounded(radius, SURFACE_SHAPE[1] / 2 + scanner.fingertip - along)
     height = np.clip(across / np.maximum(radius, 1e-6), -1, 1)
-    surface = [SURFACE_SHAPE[0] / 2 + SURFACE_RADIUS * (np.arcsin(height) + pose["roll"]), along]
+    surface = SURFACE_SHAPE[0] / 2 + SURFACE_RADIUS * (np.arcsin(height) + pose["roll"]), along
 
-    # Blood flow changes between sessions, so parts of the tree fade; skin and dirt mottle every image.
-    flow = np.exp(pose["log_contrast"] + 0.45 * _smooth_noise(per_session, SURFACE_SHAPE, 45))
-    skin = 0.011 * _smooth_noise(per_session, SURFACE_SHAPE, 7)
-    shadow = ndimage.map_coordinates(finger.absorption * flow + skin, surface, order=1, mode="nearest")
-    shadow += 0.016 * _smooth_noise(per_image, IMAGE_SHAPE, 7)
-    light = np.exp(pose["log_exposure"] + 0.10 * _smooth_noise(per_session, IMAGE_SHAPE, 110))
-    thin_edges = 1 + scanner.edges * height**4
+    absorption = np.exp(pose["log_contrast"]) * session.flow * finger.absorption
+    shadow = _bilinear(absorption + session.skin, *surface)
+    shadow += 0.016 * _smooth_noise(per_image, IMAGE_SHAPE, 7)  # dirt mottles every image
+    light = np.exp(pose["log_exposure"]) * session.light
+    thin_edges = 1 + scanner.edges * np.square(height**2)  # a general power is slow
     tissue = 0.33 * light * np.interp(along, positions, finger.glow) * thin_edges * np.exp(-shadow)
 
     cover = np.clip((radius - abs(across)) / 2 + 0.5, 0, 1)
@@ -108,9 +121,27 @@ def render(capture: Capture) -> Scene:
         for bar in (np.s_[:7], np.s_[-7:], np.s_[:, :14]):
             image[bar], cover[bar] = 0.08, 0
     image += per_image.normal(0, 0.012, IMAGE_SHAPE)
-    inside = cover > 0.5
-    veins = inside & ndimage.map_coordinates(finger.veins, surface, order=0)
-    return Scene(as_grey(np.rint(255 * image.clip(0, 1)).astype(np.uint8)), inside, veins)
+    return Scene(
+        as_grey(np.rint(255 * image.clip(0, 1)).astype(np.uint8)), cover > 0.5, finger.veins, surface
+    )
+
+
+def _bilinear(values: FloatArray, y: FloatArray, x: FloatArray) -> FloatArray:
+    """`map_coordinates(values, (y, x), order=1, mode="nearest")`, in a fraction of its time."""
+    samples = np.empty(y.shape)
+    _fill_bilinear(samples.ravel(), np.pad(values, (0, 1)), y.ravel(), x.ravel())
+    return samples
+
+
+@kernel()
+def _fill_bilinear(samples: FloatArray, padded: FloatArray, ys: FloatArray, xs: FloatArray) -> None:
+    for i in range(len(samples)):
+        y, x = min(max(ys[i], 0.0), padded.shape[0] - 2.0), min(max(xs[i], 0.0), padded.shape[1] - 2.0)
+        row, column = int(y), int(x)
+        down, right = y - row, x - column
+        upper = (1 - right) * padded[row, column] + right * padded[row, column + 1]
+        lower = (1 - right) * padded[row + 1, column] + right * padded[row + 1, column + 1]
+        samples[i] = (1 - down) * upper + down * lower
 
 
 def _rounded(radius: FloatArray, to_tip: FloatArray) -> FloatArray:
@@ -132,12 +163,20 @@ def _surroundings(scanner: Scanner, across: FloatArray, light: FloatArray) -> Fl
 
 def _finger_coordinates(pose: dict[str, float]) -> tuple[FloatArray, FloatArray]:
     """For each pixel: its position along the surface, and its distance from the finger's axis."""
-    y, x = np.indices(IMAGE_SHAPE) - np.reshape(IMAGE_SHAPE, (2, 1, 1)) / 2
+    y, x = np.ix_(*(np.arange(size) - size / 2 for size in IMAGE_SHAPE))
     y, x = (y - pose["across"]) * np.exp(pose["log_scale"]), x * np.exp(pose["log_scale"])
     cos, sin = np.cos(pose["tilt"]), np.sin(pose["tilt"])
     along, across = x * cos + y * sin, y * cos - x * sin
     bow = pose["bend"] * (2 * along / IMAGE_SHAPE[1]) ** 2
     return along + pose["along"] + SURFACE_SHAPE[1] / 2, across - bow
+
+
+@lru_cache(maxsize=16)
+def _session(seed: int, finger: int, number: int, surface: Shape, image: Shape) -> _Session:
+    rng = np.random.default_rng([seed, finger, number])
+    pose, flow = rng.standard_normal(len(POSE_SPREAD)), np.exp(0.45 * _smooth_noise(rng, surface, 45))
+    skin = 0.011 * _smooth_noise(rng, surface, 7)
+    return _Session(pose, flow, skin, np.exp(0.10 * _smooth_noise(rng, image, 110)))
 
 
 @lru_cache(maxsize=16)
@@ -151,9 +190,10 @@ def _finger(seed: int, number: int, shape: Shape, layers: tuple) -> _Finger:
     radius = rng.uniform(40, 50) * (1 - rng.uniform(0.05, 0.14) * along + 0.04 * joints)
     veins, absorption = np.zeros(shape, bool), np.zeros(shape)
     for centre_lines, (width, strength, blur) in zip(_vein_tree(rng), layers, strict=True):
-        layer = ndimage.distance_transform_edt(~centre_lines) <= width
-        veins |= layer
-        absorption += strength * ndimage.gaussian_filter(layer.astype(float), blur)
+        layer = cv2.dilate(centre_lines.view(np.uint8), disc(width).view(np.uint8)).astype(float)
+        veins |= layer > 0
+        side = 2 * int(4 * blur + 0.5) + 1
+        absorption += strength * cv2.GaussianBlur(layer, (side, side), blur, borderType=cv2.BORDER_REFLECT)
     depth = rng.uniform(0.45, 1)  # some people's veins barely show
     return _Finger(radius, 1 + 0.5 * np.asarray(joints), veins, depth * absorption)
 
@@ -181,11 +221,14 @@ def _vein_tree(rng: np.random.Generator) -> BoolArray:
 
 def _smooth_noise(rng: np.random.Generator, shape: Shape, grain: float) -> FloatArray:
     """Noise of unit variance whose blobs are about `grain` pixels across."""
-
-    def blend(size: int) -> FloatArray:
-        knots = np.arange(-1, size / grain + 2)
-        weights = np.exp(-((np.arange(size)[:, None] / grain - knots) ** 2) / 0.6)
-        return weights / np.linalg.norm(weights, axis=1, keepdims=True)
-
-    down, along = blend(shape[0]), blend(shape[1])
+    down, along = _blend(shape[0], grain), _blend(shape[1], grain)
     return down @ rng.standard_normal((down.shape[1], along.shape[1])) @ along.T
+
+
+@lru_cache(maxsize=512)
+def _blend(size: int, grain: float) -> FloatArray:
+    """Each pixel's weights for knots that lie `grain` apart."""
+    knots = np.arange(-1, size / grain + 2)
+    weights = np.exp(-((np.arange(size)[:, None] / grain - knots) ** 2) / 0.6)
+    weights[weights < 1e-30] = 0  # products with subnormal numbers are many times slower
+    return weights / np.linalg.norm(weights, axis=1, keepdims=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from fvlib.arrays import BoolArray, FloatArray
 from fvlib.compute.threads import thread_map
@@ -45,9 +45,9 @@ def marks_in_retina(marks: BoolArray) -> BoolArray:
 def _region(sample: Sample) -> tuple[FloatArray, BoolArray, str]:
     green, view = read_image(Path(str(sample.source)), green=True), sample.read_mask()
     assert view is not None
-    inside = ndimage.binary_erosion(resize(view, RETINA_SHAPE) > 0.5, iterations=RIM)
+    inside = scipy.ndimage.binary_erosion(resize(view, RETINA_SHAPE) > 0.5, iterations=RIM)
     # Outside, the nearest pixel inside is repeated: the black surround would draw a vessel round the view.
-    nearest = ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)
+    nearest = scipy.ndimage.distance_transform_edt(~inside, return_distances=False, return_indices=True)
     filled = resize(green, RETINA_SHAPE)[tuple(nearest)]
-    light = ndimage.gaussian_filter(filled, LIGHT_SCALE)
+    light = scipy.ndimage.gaussian_filter(filled, LIGHT_SCALE)
     return (0.5 * filled / np.maximum(light, 1e-6)).clip(0, 1), inside, digest(green)

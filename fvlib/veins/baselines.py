@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
-from fvlib.arrays import BoolArray, FloatArray
+from fvlib.arrays import BoolArray, FloatArray, disc
 from fvlib.compute.threads import spans, thread_map
 from fvlib.errors import InputError, require_choice
 from fvlib.regions.roi import PAPER_SHAPE, Region, images_and_masks
@@ -126,10 +126,10 @@ def thicken(codes: BoolArray, masks: BoolArray, radius: float) -> BoolArray:
     """Dilate a stack of codes by a disc, inside the finger. Thin lines rarely coincide under eq. 17."""
     if radius < 1:
         return codes
-    reach = int(radius)
-    y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
-    disc = y**2 + x**2 <= radius**2
-    return ndimage.binary_dilation(codes, disc[None]) & masks
+    thick, footprint = np.empty(codes.shape, np.uint8), disc(radius).view(np.uint8)
+    for code, result in zip(codes.astype(np.uint8), thick, strict=True):
+        cv2.dilate(code, footprint, result)
+    return thick.view(bool) & masks
 
 
 def detector_settings(method: str, parameters: dict[str, float], shape: tuple[int, ...]) -> dict[str, float]:

@@ -4,7 +4,7 @@ Angles run anticlockwise on screen from the +x axis, and images are mirrored at 
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from fvlib.arrays import BoolArray, FloatArray
 
@@ -29,10 +29,12 @@ def gaussian_kernel(sigma: float, order: int) -> FloatArray:
 def gaussian_derivatives(images: FloatArray, sigma: float, *orders: tuple[int, int]) -> list[FloatArray]:
     """One stack for each (order in y, order in x)."""
     across = {
-        order: ndimage.correlate1d(images, gaussian_kernel(sigma, order), -1, np.float64, "mirror")
+        order: scipy.ndimage.correlate1d(images, gaussian_kernel(sigma, order), -1, np.float64, "mirror")
         for order in {x for _, x in orders}
     }
-    return [ndimage.correlate1d(across[x], gaussian_kernel(sigma, y), -2, mode="mirror") for y, x in orders]
+    return [
+        scipy.ndimage.correlate1d(across[x], gaussian_kernel(sigma, y), -2, mode="mirror") for y, x in orders
+    ]
 
 
 def smooth(images: FloatArray, sigma: float) -> FloatArray:

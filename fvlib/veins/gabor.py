@@ -1,8 +1,7 @@
 """Even Gabor filters and a top-hat (Kumar & Zhou 2012)."""
 
 import numpy as np
-import scipy.fft
-from scipy import ndimage
+import scipy
 
 from fvlib.arrays import BoolArray, FloatArray
 from fvlib.veins.filters import EIGHT_ANGLES, NOISE_FLOOR, Detection, above_positive_median, mirrored
@@ -14,7 +13,7 @@ def gabor(
     """Where the best of eight filters is positive and stands above its own grey opening."""
     response = gabor_response(images, wavelength)
     side = 2 * int(opening / 2) + 1
-    top_hat = response - ndimage.grey_opening(response, (1, side, side), mode="mirror")
+    top_hat = response - scipy.ndimage.grey_opening(response, (1, side, side), mode="mirror")
     return response, above_positive_median(response, masks, percentile) & (top_hat > NOISE_FLOOR)
 
 

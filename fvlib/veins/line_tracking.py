@@ -28,27 +28,27 @@ def track_counts(
     allowed = np.pad(masks, ((0, 0), (border, border), (border, border)))
     flat = np.array([padded.shape[2], 1])
     offsets = NEIGHBOURS @ flat, sides @ flat
-    # Each image starts from the same random state, so its code does not depend on its place in the stack.
-    counts = [
-        _walk(image.ravel(), mask.ravel(), *offsets, tracks, NOISE_FLOOR, np.random.default_rng(0))
-        for image, mask in zip(padded, allowed, strict=True)
-    ]
-    return np.reshape(counts, padded.shape)[:, border:-border, border:-border]
+    counts = np.zeros(padded.shape)
+    for count, image, mask in zip(counts, padded, allowed, strict=True):
+        # Each image starts from the same random state, so its code does not depend on its place in the stack.
+        rng, starts = np.random.default_rng(0), np.flatnonzero(mask)
+        last_track = np.where(mask, -1, tracks)  # one comparison then rules out visited and non-finger pixels
+        _walk(count.ravel(), image.ravel(), starts, last_track.ravel(), *offsets, tracks, NOISE_FLOOR, rng)
+    return counts[:, border:-border, border:-border]
 
 
 @kernel()
 def _walk(
+    counts: FloatArray,
     image: FloatArray,
-    allowed: BoolArray,
+    starts: IntArray,
+    last_track: IntArray,
     steps: IntArray,
     sides: IntArray,
     tracks: int,
     floor: float,
     rng: np.random.Generator,
-) -> FloatArray:
-    counts = np.zeros(len(image))
-    starts = np.flatnonzero(allowed)
-    last_track = np.where(allowed, -1, tracks)  # one comparison then rules out visited and non-finger pixels
+) -> None:
     for track in range(tracks if len(starts) else 0):
         here = starts[int(rng.random() * len(starts))]
         sideways = -1 if rng.random() < 0.5 else 1
@@ -70,4 +70,3 @@ def _walk(
             here = chosen
             if here >= 0:  # a start is not counted: it is random, and would mark flat tissue
                 counts[here] += 1
-    return counts

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.compute.threads import thread_map
@@ -25,7 +25,7 @@ CODES = {
 
 def prefilter(images: FloatArray) -> FloatArray:
     """The paper's 5 × 5 Gaussian with σ = 3, which comes before every method."""
-    return ndimage.gaussian_filter(images, 3, mode="mirror", radius=2, axes=(-2, -1))
+    return scipy.ndimage.gaussian_filter(images, 3, mode="mirror", radius=2, axes=(-2, -1))
 
 
 def vein_code(

@@ -4,7 +4,7 @@ This is a reconstruction: the two replicated papers say only that it combines va
 """
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from fvlib.arrays import BoolArray, FloatArray
 from fvlib.compute.kernels import kernel
@@ -23,7 +23,7 @@ def region_growth(
         for level in (max(SEED_PERCENTILE, percentile), percentile)
     )
     within_an_image = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))
-    regions, count = ndimage.label(ground, within_an_image)
+    regions, count = scipy.ndimage.label(ground, within_an_image)
     seeded = np.zeros(count + 1, bool)
     seeded[regions[seeds]] = True
     return response, seeded[regions]
@@ -33,23 +33,33 @@ def valley_response(images: FloatArray, reach: float, smoothing: float) -> Float
     """The best depth × symmetry over eight profiles that end `reach` pixels to either side."""
     border = int(reach) + 2
     offsets = reach * np.stack([-np.sin(EIGHT_ANGLES), np.cos(EIGHT_ANGLES)], axis=1)
-    return _valleys(mirrored(smooth(images, smoothing), border), border, offsets, NOISE_FLOOR)
+    padded = mirrored(smooth(images, smoothing), border)
+    response, ends = np.zeros(images.shape), np.empty((2, images.shape[2]))
+    for best, image in zip(response, padded, strict=True):
+        _fill_valleys(best, image, border, offsets, NOISE_FLOOR, *ends)
+    return response
 
 
 @kernel(error_model="numpy")
-def _valleys(padded: FloatArray, border: int, offsets: FloatArray, least: float) -> FloatArray:
-    response = np.zeros((len(padded), padded.shape[1] - 2 * border, padded.shape[2] - 2 * border))
-    one, other = np.empty((2, response.shape[2]))
-    for n, y in np.ndindex(response.shape[:2]):
-        floor = padded[n, y + border, border:]
-        for dy, dx in offsets:
-            _sample_row(padded[n], y + border + dy, border + dx, one)
-            _sample_row(padded[n], y + border - dy, border - dx, other)
+def _fill_valleys(
+    response: FloatArray,
+    padded: FloatArray,
+    border: int,
+    offsets: FloatArray,
+    least: float,
+    one: FloatArray,
+    other: FloatArray,
+) -> None:
+    for y in range(len(response)):
+        floor = padded[y + border, border:]
+        for k in range(len(offsets)):
+            dy, dx = offsets[k, 0], offsets[k, 1]
+            _sample_row(padded, y + border + dy, border + dx, one)
+            _sample_row(padded, y + border - dy, border - dx, other)
             for x in range(len(one)):
                 low, high = min(one[x], other[x]) - floor[x], max(one[x], other[x]) - floor[x]
                 if low > least:
-                    response[n, y, x] = max(response[n, y, x], (low + high) / 2 * low / high)
-    return response
+                    response[y, x] = max(response[y, x], (low + high) / 2 * low / high)
 
 
 @kernel()

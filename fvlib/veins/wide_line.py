@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fvlib.arrays import BoolArray, FloatArray, IntArray
+from fvlib.arrays import BoolArray, FloatArray, IntArray, disc
 from fvlib.compute.kernels import kernel
 from fvlib.veins.filters import Detection, mirrored, smooth
 
@@ -13,20 +13,20 @@ def wide_line(
     images: FloatArray, masks: BoolArray, radius: float, smoothing: float, tolerance: float
 ) -> Detection:
     """Pixels for which at most half of the surrounding disc is as dark, to within `tolerance`."""
-    border = int(radius)
-    y, x = np.ogrid[-border : border + 1, -border : border + 1]
-    disc = np.argwhere(y**2 + x**2 <= radius**2)
-    as_dark = _count_as_dark(mirrored(smooth(images, smoothing), border), disc, border, tolerance + ROUNDING)
-    return 1 - as_dark / len(disc), as_dark <= (len(disc) + 1) // 2
+    border, around = int(radius), np.argwhere(disc(radius))
+    padded, as_dark = mirrored(smooth(images, smoothing), border), np.zeros(images.shape, np.int64)
+    _count_as_dark(as_dark, padded, around, border, tolerance + ROUNDING)
+    return 1 - as_dark / len(around), as_dark <= (len(around) + 1) // 2
 
 
 @kernel()
-def _count_as_dark(padded: FloatArray, disc: IntArray, border: int, tolerance: float) -> IntArray:
-    counts = np.zeros((len(padded), padded.shape[1] - 2 * border, padded.shape[2] - 2 * border), np.int64)
-    for n, y in np.ndindex(counts.shape[:2]):
-        row, centres = counts[n, y], padded[n, y + border, border:]
-        for dy, dx in disc:
-            others = padded[n, y + dy, dx:]
-            for x in range(len(row)):
-                row[x] += others[x] - centres[x] <= tolerance
-    return counts
+def _count_as_dark(
+    counts: IntArray, padded: FloatArray, around: IntArray, border: int, tolerance: float
+) -> None:
+    for n in range(len(counts)):
+        for y in range(counts.shape[1]):
+            row, centres = counts[n, y], padded[n, y + border, border:]
+            for k in range(len(around)):
+                others = padded[n, y + around[k, 0], around[k, 1] :]
+                for x in range(len(row)):
+                    row[x] += others[x] - centres[x] <= tolerance

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from cells import plain
+from hypothesis import given, strategies as st
 from PIL import Image
 from scipy import ndimage
 
@@ -8,6 +9,7 @@ import fvlib
 from fvlib.data.synthetic import Capture, Scanner, render
 from fvlib.regions.align import align
 from fvlib.regions.edges import STEP_COST, best_path
+from fvlib.regions.ends import BRIGHTER, DARKER, DEEPEST, LINES, _mark_unlike
 from fvlib.regions.lighting import even_light
 from fvlib.regions.outline import Outline, mask_outline
 from fvlib.regions.resize import resize
@@ -50,6 +52,18 @@ def test_tilt_is_removed(degrees):
 def test_an_edge_is_the_notebooks_best_path(seed):
     reward = np.random.default_rng(seed).random((20, 40), np.float32)
     assert np.array_equal(best_path(reward.T.copy()), plain("00").best_path(reward, STEP_COST))
+
+
+@given(seed=st.integers(0, 999))
+def test_beyond_an_end_all_is_darker_or_all_is_brighter(seed):
+    rng = np.random.default_rng(seed)
+    near = np.exp(rng.normal(0, 0.2, (DEEPEST + 4, LINES)).cumsum(axis=0)).astype(np.float32)
+    middle, unlike = rng.random(LINES, np.float32), np.empty((DEEPEST, LINES), bool)
+    _mark_unlike(unlike, near, middle)
+    for x in range(DEEPEST):
+        beyond, within = near[: max(x - 2, 1)], near[x + 4]
+        darker, brighter = beyond < DARKER * within, beyond > BRIGHTER * np.maximum(within, middle)
+        assert np.array_equal(unlike[x], darker.all(axis=0) | brighter.all(axis=0))
 
 
 @pytest.mark.parametrize("slope", [-0.15, 0, 0.1])

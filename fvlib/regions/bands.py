@@ -1,6 +1,7 @@
 """A band between two traced edges, bright or dark, and how well the image supports them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -41,7 +42,7 @@ class Band:
         """Whether the edges are only a fading of the light."""
         return median(np.maximum(self.top.sharpness, self.bottom.sharpness)) < 1.5 * STRONG_EDGE
 
-    @property
+    @cached_property
     def dark(self) -> bool:
         return bool(self.grey.sum() < 0)
 

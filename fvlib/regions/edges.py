@@ -79,6 +79,15 @@ def trace_edges(grey: FloatArray, frame: FloatArray, columns: slice = slice(GRID
     return edges[0], edges[1]
 
 
+def at_rows(grey: FloatArray, rows: FloatArray) -> FloatArray:
+    """The grey values along (lines, columns), each of which has its own row in each column."""
+    columns = np.empty(rows.shape, np.float32)
+    columns[:] = COLUMNS
+    return cv2.remap(
+        grey, columns, rows.astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+
+
 def edge_sharpness(slope: FloatArray, widest: int = 11) -> FloatArray:
     """Shading and the glow inside an edge rise too, but gradually: a top-hat removes them."""
     return cv2.morphologyEx(

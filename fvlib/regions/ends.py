@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, median, share
+from fvlib.compute.kernels import kernel
 from fvlib.regions.bands import MIDDLE_HALF, Band
-from fvlib.regions.edges import COLUMNS, GRID, STRONG_EDGE, best_path, edge_sharpness
+from fvlib.regions.edges import COLUMNS, GRID, STRONG_EDGE, at_rows, best_path, edge_sharpness
 
 CLEAR_CONTRAST = 0.08  # in √grey, between the finger and the background beside it
 LINES = 40  # along the finger, on each of which an end is sought
@@ -48,10 +49,8 @@ def _with_edges(band: Band) -> BoolArray:
 
 def within_ends(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The edges, drawn in to whatever cuts across the finger. They meet where none of it is left."""
-    rows = (top + ACROSS * (bottom - top)).astype(np.float32)
-    columns = np.broadcast_to(COLUMNS.astype(np.float32), rows.shape).copy()
-    lines = abs(cv2.remap(band.grey, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)).T
-    first, last = _end(lines), _end(lines[::-1])
+    lines = cv2.transpose(abs(at_rows(band.grey, top + ACROSS * (bottom - top))))
+    first, last = _end(lines), _end(lines[::-1].copy())
     if not (first.any() or last.any()):
         return top, bottom
     shown: BoolArray = (first[:, None] <= COLUMNS) & (GRID - last[:, None] > COLUMNS)
@@ -62,17 +61,28 @@ def within_ends(band: Band, top: FloatArray, bottom: FloatArray) -> tuple[FloatA
 
 def _end(lines: FloatArray) -> IntArray:
     """On each of (columns, lines), how many of the first columns lie beyond the finger, as a smooth path."""
-    near = np.ascontiguousarray(lines[: DEEPEST + 4])
-    outer = np.maximum(COLUMNS[:DEEPEST] - 3, 0)
-    darker = np.maximum.accumulate(near)[outer] < DARKER * near[4:]
-    tissue = np.maximum(near[4:], lines[DEEPEST:-DEEPEST].mean(axis=0))  # all is brighter than a bold vein
-    brighter = np.minimum.accumulate(near)[outer] > BRIGHTER * tissue
-    if np.count_nonzero(darker | brighter) < LINES / 4:
+    near, unlike = lines[: DEEPEST + 4], np.empty((DEEPEST, LINES), bool)
+    _mark_unlike(unlike, near, lines[DEEPEST:-DEEPEST].mean(axis=0))
+    if np.count_nonzero(unlike) < LINES / 4:
         return np.zeros(LINES, int)
     sharpness = edge_sharpness(abs(cv2.Sobel(near, -1, 0, 1, scale=1 / 8)))[:DEEPEST]
-    reward = np.tanh(sharpness / SHARP_END) * (darker | brighter) - np.float32(0.3)
+    reward = np.tanh(sharpness / SHARP_END) * unlike - np.float32(0.3)
     reward[0] = 0  # the finger leaves the view
     path = best_path(np.ascontiguousarray(reward.T))
     if path.max() <= SLIVER and share(path > 0) < 0.75:
         return np.zeros(LINES, int)
     return np.where(path > 0, path + 2, 0)  # the step's soft side goes too
+
+
+@kernel()
+def _mark_unlike(unlike: BoolArray, near: FloatArray, middle: FloatArray) -> None:
+    """Where all that lies further out on a line is darker than the finger just within, or all is brighter."""
+    for line in range(LINES):
+        darkest = brightest = near[0, line]
+        for x in range(DEEPEST):
+            outer, inner = near[max(x - 3, 0), line], near[x + 4, line]
+            darkest, brightest = min(darkest, outer), max(brightest, outer)
+            tissue = max(inner, middle[line])  # all is brighter than a bold vein
+            unlike[x, line] = (brightest < np.float32(DARKER) * inner) | (
+                darkest > np.float32(BRIGHTER) * tissue
+            )

@@ -4,9 +4,10 @@ from functools import lru_cache
 
 import cv2
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from fvlib.arrays import FloatArray, median
+from fvlib.compute.threads import one_blas_thread
 
 LIGHT_SCALE = (1.5 / 39, 30 / 146)  # σ of the lighting estimate, as shares of the region's rows and columns
 DETAIL_SCALE = 1.5 / 39  # σ under which contrast counts as the veins', as a share of the rows
@@ -23,7 +24,8 @@ def even_light(region: FloatArray) -> FloatArray:
     rows, columns = region.shape
     down = _blur(rows, LIGHT_SCALE[0], "nearest")
     along = _blur(columns, LIGHT_SCALE[1], "reflect")
-    light = (down @ region @ along.T).astype(np.float32)  # in double precision, threads do not move a bit
+    with one_blas_thread():  # waking more would take longer than the product
+        light = (down @ region @ along.T).astype(np.float32)
     return (0.5 * region / np.maximum(light, 1e-6)).clip(0, 1)
 
 
@@ -41,4 +43,4 @@ def even_contrast(region: FloatArray) -> FloatArray:
 @lru_cache(maxsize=16)
 def _blur(size: int, share: float, mode: str) -> FloatArray:
     """A Gaussian blur as a matrix, which is the faster form for one this wide."""
-    return ndimage.gaussian_filter1d(np.eye(size), share * size, axis=0, mode=mode)
+    return scipy.ndimage.gaussian_filter1d(np.eye(size), share * size, axis=0, mode=mode)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fvlib.arrays import FloatArray
-from fvlib.regions.edges import COLUMNS, GRID, best_path
+from fvlib.regions.edges import COLUMNS, GRID, at_rows, best_path
 
 REACH = 14  # rows of the grid
 FAINT_STEP = 0.006  # sharpness at which a step's reward levels off
@@ -20,9 +20,7 @@ def out_to_rims(grey: FloatArray, top: FloatArray, bottom: FloatArray) -> tuple[
 def _to_rim(grey: FloatArray, edge: FloatArray) -> FloatArray:
     """Rows from the upper edge up to the best step of either kind, or 0 if there is none."""
     smooth = cv2.GaussianBlur(edge[None], (0, 0), 8, borderType=cv2.BORDER_REPLICATE)[0]
-    rows = (smooth - np.arange(-2, REACH + 2)[:, None]).astype(np.float32)
-    columns = np.broadcast_to(COLUMNS.astype(np.float32), rows.shape).copy()
-    strip = cv2.remap(grey, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    strip = at_rows(grey, smooth - np.arange(-2, REACH + 2)[:, None])
     slope = cv2.Sobel(cv2.blur(strip, (5, 1)), -1, 0, 1, scale=1 / 8)
     reward = np.tanh(abs(slope[2:-2]) / FAINT_STEP)
     path = best_path(np.ascontiguousarray(reward.T + OUTWARDS * np.arange(REACH, dtype=np.float32)))

@@ -20,6 +20,7 @@ from fvlib.regions.view import find_view
 VEIN_DEPTH = 0.1  # in √grey: a deeper valley may be the gap beside a lamp or another finger
 LAMP_ROWS = 13  # of the grid: a bright strip that is narrower is no finger
 OFF_CENTRE = (slice(40, GRID), slice(0, GRID - 40))  # rows in which to seek a finger that misses the middle
+MIDDLE_ROWS, SIDE_ROWS = np.s_[48:80], np.r_[:16, -16:0]
 USUAL_WIDTH = 44  # rows of the grid: a narrower band is more likely a gap
 TIP = 4  # columns over which a fingertip narrows at the least; slanted housing takes fewer
 SHORTEST = 0.15  # of the view
@@ -69,7 +70,7 @@ def traced_outline(image: FloatArray) -> Outline:
 
 def _traces(grey: FloatArray, filled: FloatArray, closed: FloatArray) -> Iterator[Trace | None]:
     """The likeliest first: a finger brighter than its background or darker, then with no lamp, then aside."""
-    middle, sides = (median(grey[rows].ravel()[::7]) for rows in (np.s_[48:80], np.r_[:16, -16:0]))
+    middle, sides = (median(grey[rows].ravel()[::7]) for rows in (MIDDLE_ROWS, SIDE_ROWS))
     for each in (-closed, filled) if sides > max(BACKLIGHT, middle) else (filled, -closed):
         yield _trace(levelled_band(each))
     unlit = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((LAMP_ROWS, 1), np.uint8))

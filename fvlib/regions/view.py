@@ -1,5 +1,7 @@
 """The scanner's view: what is left of an image without its housing, margins and padding."""
 
+from math import ceil
+
 import cv2
 import numpy as np
 
@@ -26,28 +28,30 @@ def small_copy(image: FloatArray) -> FloatArray:
 
 def find_view(image: FloatArray) -> tuple[View, FloatArray]:
     """The view, and its `small_copy`."""
-    bounds = np.array([[0, size] for size in image.shape])
-    depths = np.array([_repeated_lines(side) for side in _sides(image)]).reshape(2, 2)
+    view, cuts = (slice(0, len(image)), slice(0, image.shape[1])), list(map(_repeated_lines, _sides(image)))
     for _ in range(LAYERS + 1):
-        bounds += depths * [1, -1] * (np.diff(bounds) - depths.sum(axis=1, keepdims=True) >= SMALLEST)
-        view = slice(*bounds[0].tolist()), slice(*bounds[1].tolist())
-        grey = small_copy(image[view])
-        lines = np.array([_frame_lines(side) for side in _sides(grey)]).reshape(2, 2)
-        depths = np.ceil(lines * np.diff(bounds) / GRID).astype(int)
-        if not depths.any():
+        view = _trimmed(view[0], *cuts[:2]), _trimmed(view[1], *cuts[2:])
+        grey = small_copy(inner := image[view])
+        cuts = [ceil(_frame_lines(side) * inner.shape[n // 2] / GRID) for n, side in enumerate(_sides(grey))]
+        if not any(cuts):
             break
     return view, grey
 
 
 def entry_side(grey: FloatArray) -> int | None:
     """For a `small_copy` that is empty but for a stub at one side: 0 top, 1 bottom, 2 left or 3 right."""
-    smooth = cv2.blur(grey, (5, 5))
-    for number, side in enumerate(_sides(smooth)):
-        far, near = np.ptp(side[-int(0.4 * GRID) :]), np.ptp(side[0])
-        flanks = max(np.ptp(side[:, 0]), np.ptp(side[:, -1]))
-        if near > 0.1 and max(far, flanks) < 0.4 * near:
+    sides = _sides(cv2.blur(grey, (5, 5)))
+    spreads = [np.ptp(side[0]) for side in sides]
+    for number, (side, near) in enumerate(zip(sides, spreads, strict=True)):
+        flanks = max(spreads[2:] if number < 2 else spreads[:2])
+        if near > 0.1 and flanks < 0.4 * near and np.ptp(side[-int(0.4 * GRID) :]) < 0.4 * near:
             return number
     return None
+
+
+def _trimmed(span: slice, first: int, last: int) -> slice:
+    start, stop = span.start + first, span.stop - last
+    return slice(start, stop) if stop - start >= SMALLEST else span
 
 
 def _sides(image: FloatArray) -> tuple[FloatArray, ...]:
@@ -67,7 +71,7 @@ def _repeated_lines(side: FloatArray) -> int:
 def _frame_lines(side: FloatArray) -> int:
     """How many lines are of one even grey, if they end in a straight step. A finger's edge never is."""
     border = side[0, 4:-4]
-    level, noise = median(border), median(abs(np.diff(border)))
+    level, noise = median(border), median(abs(border[1:] - border[:-1]))
     tolerance = EVEN + 1.5 * noise
     if share(abs(border - level) > 2 * tolerance) > 0.1:
         return 0

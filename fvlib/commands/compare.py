@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
 
 from fvlib import stages
 from fvlib.commands.choice import Choice, command_study, methods_for, pipeline
-from fvlib.commands.galleries import answer_summary
 from fvlib.commands.outputs import check_plot, save_plot
 from fvlib.commands.placement import with_cache
 from fvlib.compute.progress import tell
@@ -99,6 +97,10 @@ def comparison_summary(result: dict[str, Any]) -> str:
 
 def identification_summary(result: dict[str, Any]) -> str:
     """Of a search in a dataset, or in a stored gallery."""
+    from tabulate import tabulate  # `compare` need not wait for these
+
+    from fvlib.commands.galleries import answer_summary
+
     if "gallery" in result:
         where, answer = "{gallery}, by {method}".format(**result), answer_summary(result)
     else:

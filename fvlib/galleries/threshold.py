@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from fvlib.arrays import FloatArray
 
@@ -39,7 +39,9 @@ def threshold_for(strangers: FloatArray, far: float) -> Threshold | None:
     if len(strangers) < strangers_needed(far):
         return None
     ordered, count = np.sort(strangers), len(strangers)
-    allowed = int((bdtr(np.arange(int(far * count) + 1), count, far) <= 1 - CONFIDENCE).sum()) - 1
+    allowed = (
+        int((scipy.special.bdtr(np.arange(int(far * count) + 1), count, far) <= 1 - CONFIDENCE).sum()) - 1
+    )
     # An exponential tail, by its median: one finger that was enrolled under two names must not sway it.
     lowest = ordered[: max(round(TAIL * count), 30)]
     tail = float(lowest[-1] - np.median(lowest)) / math.log(2)

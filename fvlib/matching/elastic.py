@@ -33,6 +33,7 @@ ELASTIC_SHIFT = (16, 42)  # pixels of the region; a step of the template is two
 POSES, MORE_POSES = 2, 4  # of the coarse search's that are refined: for any pair, and for a promising one
 PROMISING = 0.3  # a coarse correlation that few strangers reach
 GALLERY_AT_ONCE, PROBES_A_TILE, COARSE_AT_ONCE = 512, 32, 256
+FEW_PROBES = 4  # are matched with one template sooner than threads are set up
 SHORTLIST = 0.02, 2000  # a search refines this share of a gallery, and at least this many
 
 
@@ -84,7 +85,8 @@ def elastic_distances(
         for p in range(len(second))[tile[1]]:
             distances[tile[0], p] = _Probe(second[p], steps, stiffness, stretches).distances(enrolled)
 
-    columns = spans(len(second), PROBES_A_TILE, thread_count())
+    is_small = len(first) == 1 and len(second) <= FEW_PROBES
+    columns = spans(len(second), PROBES_A_TILE, 1 if is_small else thread_count())
     rows = spans(len(first), GALLERY_AT_ONCE, thread_count() if len(second) == 1 and len(first) > 64 else 1)
     list(thread_map(match, list(product(rows, columns)), "matching"))
     return distances[as_given]

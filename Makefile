@@ -5,6 +5,8 @@ BIN := .venv/$(SCRIPTS)
 READY := .venv/.installed
 PEER := .venv-bob
 DATASET ?= synthetic
+# The long jobs of `make bench`: any of quick, paper and test. KEEP names a folder for their runs.
+WAITS ?= quick paper test
 
 .PHONY: install reproduce test test-code test-notebooks lab bench bench-accuracy bench-scale notebooks model
 
@@ -47,9 +49,14 @@ $(PEER)/.installed:
 	$(PEER)/$(SCRIPTS)/python -m pip install --quiet bob.bio.vein==5.0.1 'scikit-learn<1.6' 'pandas<2.3' 'setuptools<80'
 	touch $@
 
+# A missed target fails the whole, but only after every figure is printed.
 bench: $(READY) $(PEER)/.installed
-	$(BIN)/python benchmarks/speed.py
-	$(BIN)/python benchmarks/ratios.py $(PEER)/$(SCRIPTS)/python
+	status=0; \
+	$(BIN)/python benchmarks/speed.py || status=1; \
+	$(BIN)/python benchmarks/ratios.py $(PEER)/$(SCRIPTS)/python || status=1; \
+	$(BIN)/python benchmarks/features.py || status=1; \
+	$(if $(WAITS),$(BIN)/python benchmarks/waits.py $(WAITS) $(if $(KEEP),--out "$(KEEP)") || status=1;) \
+	exit $$status
 
 bench-accuracy: $(READY)
 	$(BIN)/python benchmarks/accuracy.py

@@ -1,18 +1,17 @@
 """Time fvlib beside bob.bio.vein and the plain forms: python benchmarks/ratios.py PEER_PYTHON [CASE ...]
 
 `make bench` sets the peer up. Each case runs in a new process, on one thread and then on all.
+A case is a key of `TARGETS`, or `commands`.
 """
 
 import json
-import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
+from processes import FVLIB, MISSED, duration, fastest, run, verdict
 from tabulate import tabulate
 
 import fvlib
@@ -22,8 +21,7 @@ from fvlib.data.loading import synthetic_dataset
 from fvlib.report.record import hardware
 from fvlib.settings import Settings
 
-HERE, FVLIB = Path(__file__).parent, Path(sys.executable).with_name("fvlib")
-THREAD_LIMITS = ("FVLIB_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+HERE = Path(__file__).parent
 # Each case's name, what it is compared with, and the ratio to reach on all threads.
 TARGETS = {
     "maximum_curvature": ("Maximum curvature, an image", "bob", 50),
@@ -33,25 +31,11 @@ TARGETS = {
     "elastic": ("Elastic match, one of all pairs", "bob", 10),
     "search": ("One probe among 100,000, a template", "bob", 30),
     "equation_17": ("Eq. 17 at ±20/±60, a pair", "fftconvolve", 20),
-    "process": ("Raw nupt to EER, the whole process", "bob", 30),
-    "inference": ("SCNN-LSTM map, four directions", "plain torch", 2.5),
+    "process": ("Raw nupt to EER, the whole process", "bob", 50),
+    "inference": ("SCNN-LSTM map, four directions", "plain torch", 5),
     "training": ("SCNN-LSTM training, a step", "plain torch", 2),
     "threshold_search": ("Threshold search, a pair", "256 matchings", 10),
 }
-
-
-def run(*command, threads=None, **variables):
-    """The wall time and the output of a new process."""
-    environment = os.environ | variables | (dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {})
-    start = time.perf_counter()
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return time.perf_counter() - start, done.stdout
-
-
-def fastest(*command, threads=None):
-    return min(run(*command, threads=threads)[0] for _ in range(4))
 
 
 def write_inputs(folder):
@@ -79,11 +63,6 @@ def whole_process(peer, folder):
     return [{"first": first, "each": fastest(*command, threads=n), "plain": theirs} for n in (1, None)]
 
 
-def duration(seconds):
-    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
-    return f"{seconds * scale:.3g} {unit}"
-
-
 def ratios(peer, folder, cases):
     """A row for each case, and notes."""
     rows, notes, inputs = [], [], folder / "inputs.npz"
@@ -104,36 +83,39 @@ def ratios(peer, folder, cases):
             theirs = {"plain": bob[rival]["each"]} if rival in bob else {}
             one, many = (json.loads(run(*command, threads=n)[1]) | theirs for n in (1, None))
         cells = [f"{duration(t['each'])}, {t['plain'] / t['each']:,.1f} ×" for t in (one, many)]
-        verdict = "met" if many["plain"] / many["each"] >= target and not many.get("missed") else "MISSED"
+        is_met = many["plain"] / many["each"] >= target and not many.get("missed")
         first = duration(many["first"]) if "first" in many else ""
-        rows.append([name, f"{other}, {duration(many['plain'])}", first, *cells, f"{target} ×", verdict])
+        rows.append(
+            [name, f"{other}, {duration(many['plain'])}", first, *cells, f"{target} ×", verdict(is_met)]
+        )
         notes += [f"{name}: {many['note']}"] if "note" in many else []
     return rows, notes
 
 
 def commands(folder):
+    """Whole processes, whose targets are in seconds."""
+    compare = "compare", folder / "scans/0/0.png", folder / "scans/0/1.png"
     evaluate = "evaluate", folder / "scans", "--method", "wide-line"
-    for name, words, target in (("fvlib --help", ["--help"], 0.3), ("evaluate, 30 images", evaluate, 3)):
+    for name, words, target in (
+        ("fvlib --help", ["--help"], 0.3),
+        ("evaluate, 30 images", evaluate, 3),
+        ("compare, two images", compare, 0.6),
+    ):
         one, many = (fastest(FVLIB, *words, threads=n) for n in (1, None))
-        yield [
-            name,
-            "",
-            "",
-            duration(one),
-            duration(many),
-            f"{target} s",
-            "met" if many <= target else "MISSED",
-        ]
+        yield [name, "", "", duration(one), duration(many), f"{target} s", verdict(many <= target)]
+    first, _ = run(FVLIB, *compare, NUMBA_CACHE_DIR=str(folder / "no kernels"))
+    yield ["compare, the first time", "", duration(first), "", "", "3 s", verdict(first <= 3)]
 
 
 def main(python, *cases):
+    compared = [case for case in cases or TARGETS if case != "commands"]
     with TemporaryDirectory() as scratch:
         write_inputs(folder := Path(scratch))
-        rows, notes = ratios((python, "-W", "ignore", HERE / "peer.py"), folder, cases or TARGETS)
-        rows += [] if cases else commands(folder)
+        rows, notes = ratios((python, "-W", "ignore", HERE / "peer.py"), folder, compared)
+        rows += commands(folder) if not cases or "commands" in cases else []
     headings = ["Work", "Against", "First call", "One thread", f"{thread_count()} threads", "Target", ""]
     print(hardware(), tabulate(rows, headings, "github"), *notes, sep="\n\n")
-    return any(row[-1] == "MISSED" for row in rows)
+    return any(row[-1] == MISSED for row in rows)
 
 
 if __name__ == "__main__":

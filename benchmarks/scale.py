@@ -5,14 +5,11 @@
 """
 
 import json
-import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
+from processes import FVLIB, watched
 from tabulate import tabulate
 
 from fvlib import stages
@@ -22,22 +19,6 @@ from fvlib.methods.table import get_method
 from fvlib.settings import Settings
 
 IMAGES_GIB, NOTEBOOKS_GIB, NOTEBOOKS_MINUTES = 8, 6, 60
-
-
-def watched(*command):
-    """The seconds, the peak GiB of a process and its children together, and its output."""
-    start, peak = time.perf_counter(), 0
-    with TemporaryDirectory() as scratch, (log := Path(scratch, "output")).open("w") as output:
-        process = psutil.Popen(command, stdout=output)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
-                )
-            time.sleep(0.2)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return time.perf_counter() - start, peak / 2**30, log.read_text()
 
 
 def one_size(subjects):
@@ -70,7 +51,7 @@ def images():
 def notebooks(out=None):
     with TemporaryDirectory() as scratch:
         options = "--profile", "paper", "--paper", "2019", "--out", out or scratch
-        seconds, gib, _ = watched(Path(sys.executable).with_name("fvlib"), "reproduce", *options)
+        seconds, gib, _ = watched(FVLIB, "reproduce", *options)
     print(f"{seconds / 60:.1f} minutes (target {NOTEBOOKS_MINUTES}), {gib:.1f} GiB (target {NOTEBOOKS_GIB})")
     return seconds > 60 * NOTEBOOKS_MINUTES or gib > NOTEBOOKS_GIB
 

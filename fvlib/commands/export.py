@@ -1,5 +1,6 @@
 """`fvlib export`: regions, masks, vein maps and codes as image files, with a manifest."""
 
+import math
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from fvlib.cache import default_compute
 from fvlib.commands.choice import Choice, Source, choose, command_study, methods_for, profile_for
 from fvlib.compute.place import Compute
 from fvlib.compute.progress import progress, tell
-from fvlib.compute.threads import limited_threads, spans, thread_map
+from fvlib.compute.threads import limited_threads, spans, thread_count, thread_map
 from fvlib.data.dataset import Dataset, Sample, files_of
 from fvlib.errors import InputError
 from fvlib.files.privacy import ignore, refuse_tracked
@@ -34,7 +35,7 @@ from fvlib.regions.transform import Transform
 from fvlib.report.results import write_csv
 
 FORMAT_VERSION = 1
-BATCH = 384  # images in memory at a time
+BATCH_PIXELS = 2**21  # of regions in memory at a time
 MANIFEST = "manifest.csv"
 FOLDERS = {
     "path": "regions",
@@ -78,7 +79,7 @@ def export(
     rows: list[dict[str, Any]] = []
     failures: dict[str, str] = {}
     with _filled(out, private=not data.synthetic), progress("export", len(data)) as bar:
-        for batch in spans(len(data), BATCH):
+        for batch in spans(len(data), max(thread_count(), BATCH_PIXELS // math.prod(chosen.shape))):
             options = chosen.shape, roi, chosen.unrolled
             found = extract_regions(compute, data, data.samples[batch], *options, False, vertical)
             failures |= found.failures

@@ -1,7 +1,6 @@
 """`fvlib reproduce`: the notebooks, through papermill, in this environment."""
 
 import json
-import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from threading import Event
 from typing import Any
 
 from fvlib.commands.execution import execute
-from fvlib.commands.schedule import lanes, run_all
+from fvlib.commands.schedule import lanes, run_all, sharing_cores
 from fvlib.compute.place import LOCAL, Compute
 from fvlib.compute.progress import OWNER, TO_A_LOG, is_watched, pass_on
 from fvlib.data.dataset import Dataset
@@ -86,18 +85,12 @@ def _run(
         return
     (draft / "notebooks").mkdir(exist_ok=True)
     executed, number = f"notebooks/{notebook.path.name}", notebook.name.partition("_")[0]
-    environment = environment | {OWNER: f"[{number}]"} | ({} if notebook.alone else _sharing_cores())
+    environment = environment | {OWNER: f"[{number}]"} | ({} if notebook.alone else sharing_cores())
     try:
         execute(notebook.path, draft / executed, parameters, environment, abandoned)
     finally:
         with locked(draft):
             note_written(draft, [executed])
-
-
-def _sharing_cores() -> dict[str, str]:
-    """Idle threads of OpenMP and OpenBLAS would spin, on a core that the other notebook needs."""
-    asleep = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
-    return {name: os.environ.get(name, value) for name, value in asleep.items()}
 
 
 def _kernel_environment(folder: Path, compute: Compute) -> dict[str, str]:

@@ -3,6 +3,7 @@
 None reads another's outputs. They share only the cache, where the second to need a result waits for it.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from threading import Event
@@ -18,6 +19,12 @@ AT_ONCE = 2
 def lanes(compute: Compute) -> int:
     """A cluster's tiles are sent ahead with no lock, so two notebooks could send the same."""
     return 1 if compute.scheduler else min(AT_ONCE, compute.threads or thread_count())
+
+
+def sharing_cores() -> dict[str, str]:
+    """For a kernel with a neighbour: BLAS and OpenMP wait by spinning, on cores that the other needs."""
+    shared = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_NUM_THREADS": str(max(1, thread_count() // AT_ONCE))}
+    return {name: os.environ.get(name, value) for name, value in shared.items()}
 
 
 def run_all(notebooks: Sequence[Notebook], run: Callable[[Notebook, Event], None], at_once: int) -> None:

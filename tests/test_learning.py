@@ -16,10 +16,11 @@ from sklearn.svm import SVC
 
 import fvlib
 from fvlib.compute.place import Compute
+from fvlib.data.synthetic import Capture, render
 from fvlib.files.digests import digest
 from fvlib.files.storage import save_arrays
 from fvlib.learning import training
-from fvlib.learning.fast_cnn import as_products
+from fvlib.learning.cnn_gradients import features_of
 from fvlib.learning.fast_network import step_answers
 from fvlib.learning.inference import example_scores, log_odds, probabilities, vein_maps
 from fvlib.learning.labels import BACKGROUND, UNLABELLED, VEIN, draw_examples, unanimous_labels
@@ -101,7 +102,7 @@ def test_shared_patch_features_give_the_plain_equations(recurrent, direction, le
     expected = plain("02").vein_probability(
         in_the_notebook(network), images[1], centres, 45 * direction, length
     )
-    assert [vein[centre] for centre in centres] == approx(expected, abs=1e-4)
+    assert [vein[centre] for centre in centres] == approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("spacing", [1, 3])
@@ -117,17 +118,27 @@ def test_a_joined_map_is_notebook_03s():
     maps = [plain("03").direction_map(in_the_notebook(each), image, each.offsets) for each in networks]
     _, expected = plain("03").joined_map(maps, **asdict(psvm))
     assert expected.std() > 0.005
-    assert probabilities(image[None], networks, psvm)[0] == approx(expected, abs=1e-4)
+    errors = abs(probabilities(image[None], networks, psvm)[0] - expected)
+    assert errors.mean() < 2e-4 and errors.max() < 5e-3
+
+
+def test_rounding_moves_almost_no_bit_of_a_trained_networks_code():
+    model, _ = load_model("shipped")
+    image = fvlib.extract_roi(render(Capture(3, 0, 1, 1)).image).image[:, :60]
+    maps = [plain("03").direction_map(in_the_notebook(each), image, each.offsets) for each in model.lstms]
+    exact = grey_levels(plain("03").joined_map(maps, **asdict(model.psvm))[1]) > model.threshold
+    rounded = grey_levels(probabilities(image[None], model.lstms, model.psvm)[0]) > model.threshold
+    assert 0.05 < exact.mean() < 0.8 and (exact == rounded).mean() > 0.999
 
 
 @pytest.mark.parametrize("flat", [False, True])
-def test_the_matrix_products_give_the_layers_values_and_gradients(flat):
+def test_the_kernels_give_the_layers_values_and_gradients(flat):
     torch.manual_seed(0)
     cnn, patches = cnn_module(), torch.randn(9, 11, 11)
     if flat:  # every pooling cell is then a tie
         patches = 0 * patches
         patches[:, 0, 0] = 1
-    answers = cnn(patches[:, None]), as_products(cnn)(patches)
+    answers = cnn(patches[:, None]), features_of(cnn, patches)
     assert torch.allclose(*answers, atol=1e-5)
     slow, fast = (torch.autograd.grad(each.square().sum(), list(cnn.parameters())) for each in answers)
     for (name, _), a, b in zip(cnn.named_parameters(), slow, fast, strict=True):
@@ -355,5 +366,5 @@ def test_a_model_stored_by_0_4_1_gives_the_maps_that_it_gave_then(tmp_path):
         grey_levels(probabilities(stored_model.IMAGE, *parts))[0, ::6, ::7].ravel().tolist()
         for parts in (([model.cnn], None), (model.lstms, model.psvm))
     )
-    assert cnn == [255, 251, 254, 253, 252, 247, 255, 255, 255, 255, 255, 255]
-    assert joined == [23, 205, 11, 34, 30, 101, 9, 52, 5, 33, 23, 8]
+    assert cnn == approx([255, 251, 254, 253, 252, 247, 255, 255, 255, 255, 255, 255], abs=1)  # rounding
+    assert joined == approx([23, 205, 11, 34, 30, 101, 9, 52, 5, 33, 23, 8], abs=1)

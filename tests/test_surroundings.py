@@ -31,6 +31,16 @@ def test_a_damaged_numba_cache_is_mended(fresh_kernel, tmp_path, suffix):
     assert (again := fresh_kernel())(4) == 8 and again.stats.cache_hits
 
 
+def test_a_kernel_is_compiled_again_when_one_that_it_calls_has_changed(tmp_path):
+    caller = KERNEL.replace("def double(x):\n    return 2 * x", "def more(x):\n    return double(x) + 1")
+    (tmp_path / "caller.py").write_text("from called import double\n" + caller)
+    for factor in (2, 30):
+        (tmp_path / "called.py").write_text(KERNEL.replace("2 *", f"{factor} *"))
+        program = "from caller import more; print(more(1))"
+        answer = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True).stdout
+        assert int(answer) == factor + 1
+
+
 def test_kernels_run_where_no_folder_can_be_written(fresh_kernel, tmp_path, monkeypatch):
     (tmp_path / "__pycache__").touch()  # a file in the way stops even root
     for name in ("HOME", "XDG_CACHE_HOME"):

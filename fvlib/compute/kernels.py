@@ -2,19 +2,38 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
+from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import is_jitted
+
+from fvlib.files.digests import digest
 
 # numba compiles a module's constants into a kernel at its first call, and keeps that on disk. So a kernel
 # sees them as they were at import, and a value that a notebook tries out cannot get stuck in it.
 _at_import: dict[str, dict[str, Any]] = {}
 
 
+def _borrowed_files(module: str) -> set[Path]:
+    """The files of the kernels that a module has imported, and of those that they have."""
+    kernels = [each.py_func for each in _at_import[module].values() if is_jitted(each)]
+    homes = {
+        each.__module__: Path(each.__code__.co_filename) for each in kernels if each.__module__ != module
+    }
+    return set(homes.values()).union(*map(_borrowed_files, homes))
+
+
 class _ForgivingCache(FunctionCache):
+    def _index_key(self, signature: Any, codegen: Any) -> tuple:
+        """numba watches a kernel's own file alone, though it compiles others' kernels into it."""
+        borrowed = digest(sorted(_borrowed_files(self._py_func.__module__)))
+        return *super()._index_key(signature, codegen), borrowed
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba's own first imports all that it could compile, SciPy included. Compiled code needs only this.
         rtsys.initialize(context)
@@ -47,3 +66,9 @@ def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
         return dispatcher
 
     return compiled
+
+
+def spread(builder: Any, value: Any, lanes: int) -> Any:
+    """For loops in LLVM's own terms: a vector with this value in every lane."""
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))

@@ -1,107 +1,147 @@
-"""What `networks.cnn_module` computes, about twice as fast.
+"""The two convolutions of `networks.cnn_module`, with their pooling, as kernels for the processor.
 
-The second convolution is most of the work. On maps of 6 × 6 it equals a circular one of period 8, which
-is a product of spectra and takes under a third of the multiplications. With the patches along the last
-axis, every layer is then a matrix product, and torch differentiates it and runs it on any device.
+A map is kept place by place with its channels last, so a row of a 5 × 5 window is one run of values. A
+convolution lists its places by their rank in a pooling cell, so that pooling compares four long runs.
 """
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from fvlib.arrays import FloatArray, IntArray
+from fvlib.compute.kernels import kernel
+from fvlib.learning.hartley import PERIOD, grid, to_blocks, transform
 from fvlib.learning.networks import FEATURES, KERNEL
+from fvlib.learning.products import (
+    LANES,
+    ROWS,
+    VECTOR,
+    Layer,
+    add_products,
+    layer,
+    mix,
+    mixture,
+)
 from fvlib.learning.sequences import PATCH
 
-PERIOD, SIDE = 8, 6  # SIDE is that of the maps after the first pooling
+SIDE, CHANNELS, OUTPUTS = 6, 24, 48  # of the second convolution
+BORDER = KERNEL // 2
+STRIP = KERNEL * (PATCH + 2 * BORDER)  # the five columns round one of a patch, with zeros above and below
+STRIPS = (
+    PATCH * STRIP // VECTOR + ROWS
+) * VECTOR  # with room for the last window to be read in whole vectors
 
 
-def as_products(cnn: nn.Sequential) -> Callable[[Tensor], Tensor]:
-    """What `cnn` computes with its present weights, from (patches, 11, 11) to (patches, 100)."""
-    first, second, dense = (layer.state_dict(keep_vars=True) for layer in (cnn[0], cnn[3], cnn[7]))
-    taps, forward, to_blocks, inverse = _constants(first["bias"].device)
-    outputs, inputs = second["weight"].shape[:2]
-    spectra = (to_blocks @ second["weight"].reshape(-1, KERNEL**2).T).view(-1, 2, 2, outputs, inputs)
-    blocks = spectra.transpose(2, 3).reshape(-1, 2 * outputs, 2 * inputs)
-    dense_weight = dense["weight"].view(FEATURES, outputs, -1).transpose(1, 2).reshape(FEATURES, -1)
+class Pooled(NamedTuple):
+    """What a convolution took, its maps after pooling, and which member of each cell won."""
 
-    def features(patches: Tensor) -> Tensor:
-        count = len(patches)
-        pixels = torch.cat([patches.flatten(1).T.contiguous(), patches.new_zeros(1, count)])
-        maps = first["weight"].flatten(1) @ pixels.index_select(0, taps).view(KERNEL**2, -1)
-        maps = _pooled(maps.view(inputs, 4, -1, count).permute(1, 2, 0, 3), first["bias"])
-        spectrum = (forward @ maps.reshape(SIDE**2, -1)).view(len(blocks), -1, count)
-        maps = inverse @ (blocks @ spectrum).view(PERIOD**2, -1)
-        maps = _pooled(maps.view(4, -1, outputs, count), second["bias"])
-        return torch.addmm(dense["bias"], maps.view(-1, count).T, dense_weight.T).relu_()
-
-    return features
+    inputs: FloatArray
+    maps: FloatArray
+    winners: IntArray
 
 
-def _pooled(maps: Tensor, bias: Tensor) -> Tensor:
-    """From (4, cells, channels, patches). The bias and ReLU commute with the maximum, so they come last."""
-    return (_Greatest.apply(maps) + bias[:, None]).relu_()
-
-
-class _Greatest(torch.autograd.Function):
-    """The greatest of four, whose gradient goes to the first that is. It is faster than `amax`."""
-
-    @staticmethod
-    def forward(context: Any, maps: Tensor) -> Tensor:
-        greatest = torch.maximum(torch.maximum(maps[0], maps[1]), torch.maximum(maps[2], maps[3]))
-        context.save_for_backward(maps, greatest)
-        return greatest
-
-    @staticmethod
-    def backward(context: Any, left: Tensor) -> Tensor:
-        maps, greatest = context.saved_tensors
-        shares = torch.eq(maps, greatest, out=torch.empty_like(maps))
-        for share in shares:
-            left = left - share.mul_(left)
-        return shares
-
-
-@cache
-def _constants(device: torch.device) -> tuple[Tensor, ...]:
-    with torch.inference_mode(False):  # training uses them too
-        transforms = (torch.tensor(matrix, dtype=torch.float32, device=device) for matrix in _transforms())
-        return torch.tensor(_taps(), device=device), *transforms
-
-
-def _pooling_order(side: int) -> IntArray:
+def pooling_order(side: int) -> IntArray:
     """(y, x) of the first member of each 2 × 2 cell, then of the second, and so on. An odd edge repeats."""
     dy, dx, y, x = np.indices((2, 2, (side + 1) // 2, (side + 1) // 2)).reshape(4, -1)
     return np.stack([2 * y + dy, 2 * x + dx], axis=1).clip(max=side - 1)
 
 
-def _grid(side: int) -> IntArray:
-    return np.indices((side, side)).reshape(2, -1).T
+WINDOWS = pooling_order(PATCH) @ [KERNEL, STRIP]  # where each of the first convolution's begins in the strips
+PAIRS = np.arange(0, PERIOD**2, 2) * CHANNELS  # where each pair of frequencies begins in a spectrum
+TO_BLOCKS = to_blocks(KERNEL).astype(np.float32)
+TRANSFORMS = (
+    *(mixture(matrix, CHANNELS) for matrix in transform(grid(SIDE))),
+    *(mixture(matrix.T / PERIOD, OUTPUTS) for matrix in transform(pooling_order(SIDE))[::-1]),
+)
 
 
-def _taps() -> IntArray:
-    """The patch's pixel under each weight of the first kernel at each place. The padding is pixel 121."""
-    places = _grid(KERNEL)[:, None] - KERNEL // 2 + _pooling_order(PATCH)
-    return np.where(((places >= 0) & (places < PATCH)).all(axis=2), places @ [PATCH, 1], PATCH**2).ravel()
+class Convolutions:
+    """Both, with a module's present weights, in float32 or int16."""
+
+    def __init__(self, cnn: nn.Sequential, dtype: torch.dtype) -> None:
+        spectra = torch.from_numpy(TO_BLOCKS) @ cnn[3].weight.detach().permute(2, 3, 1, 0).flatten(2).flatten(
+            0, 1
+        )
+        blocks = (
+            spectra.view(-1, 2, 2, CHANNELS, OUTPUTS)
+            .permute(0, 2, 3, 1, 4)
+            .reshape(len(PAIRS), -1, 2 * OUTPUTS)
+        )
+        first_bias, second_bias = (cnn[number].bias.detach().numpy() for number in (0, 3))
+        self.first = layer(cnn[0].weight.flatten(1).T, dtype, WINDOWS), np.tile(first_bias, SIDE**2)
+        self.second = layer(blocks, dtype, PAIRS), np.tile(second_bias, SIDE**2 // 4)
+
+    def __call__(self, patches: FloatArray) -> tuple[Pooled, Pooled]:
+        """Each one's results, filled up to whole sets of ROWS."""
+        strips = _strips(patches, len(patches) + -len(patches) % ROWS)
+        first = Pooled(strips, *_first(strips, *self.first))
+        return first, Pooled(first.maps, *_second(first.maps, *self.second, TRANSFORMS))
 
 
-def _transforms() -> tuple[FloatArray, FloatArray, FloatArray]:
-    """From a map to its Hartley spectrum, from a kernel to 2 × 2 blocks that act on that, and back to a map.
+def dense_weights(cnn: nn.Sequential) -> Tensor:
+    """(inputs, features) of the last layer, for maps with their channels last."""
+    return cnn[7].weight.view(FEATURES, OUTPUTS, -1).permute(2, 1, 0).reshape(-1, FEATURES)
 
-    The Hartley transform is real. A correlation mixes each frequency only with its opposite, so the
-    frequencies are listed in pairs. Four are their own opposites, and share two blocks without mixing.
-    """
-    frequencies = _grid(PERIOD)
-    own, opposite = np.arange(PERIOD**2), -frequencies % PERIOD @ [PERIOD, 1]
-    order = np.r_[own[own == opposite], np.stack([own, opposite], axis=1)[own < opposite].ravel()]
 
-    def waves(places: IntArray) -> tuple[FloatArray, FloatArray]:
-        angles = 2 * np.pi / PERIOD * frequencies[order] @ places.T
-        return np.cos(angles), np.sin(angles)
+@kernel()
+def _strips(patches: FloatArray, count: int) -> FloatArray:
+    """In a column's strip, a whole 5 × 5 window is one run."""
+    strips = np.zeros((count, STRIPS), np.float32)
+    for n in range(len(patches)):
+        for x in range(PATCH):
+            for dx in range(max(0, BORDER - x), min(KERNEL, PATCH + BORDER - x)):
+                place, column = x * STRIP + BORDER * KERNEL + dx, np.uint64(x + dx - BORDER)
+                for y in range(PATCH):
+                    strips[n, np.uint64(place + y * KERNEL)] = patches[n, y, column]
+    return strips
 
-    cos, sin = (part.reshape(-1, 2, KERNEL**2) for part in waves(_grid(KERNEL) - KERNEL // 2))
-    to_blocks = np.stack([cos[:, 0], -sin[:, 0], -sin[:, 1], cos[:, 1]], axis=1).reshape(-1, KERNEL**2)
-    return np.add(*waves(_grid(SIDE))), to_blocks, np.add(*waves(_pooling_order(SIDE))).T / PERIOD**2
+
+@kernel(fastmath=True)
+def _pool(sums: FloatArray, bias: FloatArray, maps: FloatArray, winners: IntArray) -> None:
+    """The bias and ReLU commute with the maximum, so they come last. The first of equals wins."""
+    size = np.uint64(len(bias))
+    for row in range(ROWS):
+        for i in range(size):
+            a, b = sums[row, i], sums[row, size + i]
+            c, d = sums[row, size + size + i], sums[row, size + size + size + i]
+            upper, lower = max(a, b), max(c, d)
+            maps[row, i] = max(max(upper, lower) + bias[i], np.float32(0))
+            winners[row, i] = np.int32(2 + (d > c) if lower > upper else b > a)
+
+
+@kernel()
+def _first(strips: FloatArray, weights: Layer, bias: FloatArray) -> tuple[FloatArray, IntArray]:
+    maps, winners = (
+        np.empty((len(strips), len(bias)), np.float32),
+        np.empty((len(strips), len(bias)), np.int32),
+    )
+    sums = np.empty((ROWS, 4 * len(bias) + LANES), np.float32)
+    for start in range(0, len(strips), ROWS):
+        sums.fill(0)
+        add_products(sums, strips[start : start + ROWS], weights)
+        _pool(sums, bias, maps[start:], winners[start:])
+    return maps, winners
+
+
+@kernel()
+def _second(
+    inputs: FloatArray, blocks: Layer, bias: FloatArray, transforms: tuple
+) -> tuple[FloatArray, IntArray]:
+    maps, winners = (
+        np.empty((len(inputs), len(bias)), np.float32),
+        np.empty((len(inputs), len(bias)), np.int32),
+    )
+    spectra = np.zeros((ROWS, PERIOD**2 * CHANNELS + LANES), np.float32)
+    sums = np.empty((ROWS, PERIOD**2 * OUTPUTS + LANES), np.float32)
+    half_way = np.empty((ROWS, PERIOD * SIDE * OUTPUTS + LANES), np.float32)
+    for start in range(0, len(inputs), ROWS):
+        mix(half_way, inputs[start:], transforms[0])
+        mix(spectra, half_way, transforms[1])
+        sums.fill(0)
+        add_products(sums, spectra, blocks)
+        mix(half_way, sums, transforms[2])
+        mix(sums, half_way, transforms[3])
+        _pool(sums, bias, maps[start:], winners[start:])
+    return maps, winners

@@ -12,12 +12,12 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.learning.fast_cnn import as_products
+from fvlib.learning.cnn_gradients import features_of
 from fvlib.learning.networks import DROPOUT, HIDDEN, LSTM, VeinNetwork
-from fvlib.learning.sequences import sequence_pixels
+from fvlib.learning.sequences import distinct_patches
 
-# Patches and sequences at a time. On a processor, more would spill out of its cache.
-CHUNKS, GPU_CHUNKS = (96, 320), (16_384, 16_384)
+# Patches and sequences at a time. A training batch is one chunk.
+CHUNKS, GPU_CHUNKS = (768, 320), (16_384, 16_384)
 
 
 def step_answers(
@@ -30,14 +30,16 @@ def step_answers(
     """Log probabilities of background and vein, as (steps, centres, 2). `patches` is a `patch_view`."""
     device = network.output.bias.device
     patch_chunk, sequence_chunk = CHUNKS if device.type == "cpu" else GPU_CHUNKS
-    steps = np.ravel_multi_index(sequence_pixels(centres, offsets, patches.shape[1:3]), patches.shape[:3])
-    pixels, where = np.unique(steps, return_inverse=True)
-    distinct = torch.from_numpy(patches[np.unravel_index(pixels, patches.shape[:3])]).to(device)
-    features = torch.cat(list(map(as_products(network.cnn), distinct.split(patch_chunk))))
+    distinct, where = distinct_patches(patches, centres, offsets)
+    chunks = torch.from_numpy(distinct).split(patch_chunk)
+    if device.type == "cpu":
+        features = torch.cat([features_of(network.cnn, chunk) for chunk in chunks])
+    else:
+        features = torch.cat([network.cnn(chunk[:, None].to(device)) for chunk in chunks])
     if dropout is not None:
         kept = (dropout.random(features.shape, np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
         features = features * torch.from_numpy(kept).to(device)
-    sequences = torch.from_numpy(where.reshape(steps.shape).T.copy()).to(device)
+    sequences = torch.from_numpy(where).to(device)
     if network.lstm is None:
         return embedding(sequences, network.output(features).log_softmax(-1))
     return _recur(network.lstm, network.output, features, sequences.split(sequence_chunk, 1)).log_softmax(-1)

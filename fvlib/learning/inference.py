@@ -1,6 +1,7 @@
 """Vein probabilities from trained networks. With no `device` named, they take a GPU if there is one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -11,8 +12,9 @@ from fvlib.compute.device import torch_device, torch_map
 from fvlib.learning.fast_network import step_answers
 from fvlib.learning.labels import Examples
 from fvlib.learning.model import Network
-from fvlib.learning.networks import VeinNetwork, build, mean_softmax
+from fvlib.learning.networks import build, mean_softmax
 from fvlib.learning.psvm import PSVM
+from fvlib.learning.rounded_network import RoundedNetwork
 from fvlib.learning.sequences import patch_view
 
 
@@ -45,18 +47,23 @@ def _everywhere(networks: Sequence[Network], images: FloatArray, device: str, as
     return answers.reshape(len(networks), *images.shape)
 
 
+def _answerer(network: Network, device: torch.device) -> Callable[..., torch.Tensor]:
+    module = build(network.recurrent, network.weights, device=device)
+    return RoundedNetwork(module) if device.type == "cpu" else partial(step_answers, module)
+
+
 def _predict(
     networks: Sequence[Network], stacks: FloatArray, centres: IntArray, device: str, as_odds: bool = False
 ) -> FloatArray:
     """The vein probability at the same centres of each stack of images, as (networks, stacks, centres)."""
 
-    def predict(job: tuple[tuple[VeinNetwork, IntArray], FloatArray]) -> FloatArray:
-        (module, offsets), patches = job
+    def predict(job: tuple[tuple[Callable[..., torch.Tensor], IntArray], FloatArray]) -> FloatArray:
+        (answer, offsets), patches = job
         with torch.inference_mode():
-            background, vein = mean_softmax(step_answers(module, patches, centres, offsets)).T
+            background, vein = mean_softmax(answer(patches, centres, offsets)).T
             return (vein - background if as_odds else vein.exp()).cpu().numpy()
 
     place = torch_device(device)
-    modules = [(build(each.recurrent, each.weights, device=place), each.offsets) for each in networks]
-    answers = torch_map(predict, list(product(modules, map(patch_view, stacks))), place)
+    ready = [(_answerer(each, place), each.offsets) for each in networks]
+    answers = torch_map(predict, list(product(ready, map(patch_view, stacks))), place)
     return np.reshape(answers, (len(networks), len(stacks), len(centres)))

@@ -1,6 +1,6 @@
 """The CNN baseline and the SCNN-LSTM (Qin & Wang 2019, §2.2), as ordinary layers.
 
-Training and inference run these layers' weights through `fast_network`, which gives the same answers.
+Training runs these layers' weights through `fast_network`, and inference through `rounded_network`.
 """
 
 import math

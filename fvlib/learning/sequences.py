@@ -39,3 +39,12 @@ def sequence_pixels(
     image, y, x = centres.T[:, :, None]
     y, x = (y + offsets[:, 0]).clip(0, shape[0] - 1), (x + offsets[:, 1]).clip(0, shape[1] - 1)
     return np.broadcast_to(image, y.shape), y, x
+
+
+def distinct_patches(
+    patches: FloatArray, centres: IntArray, offsets: IntArray
+) -> tuple[FloatArray, IntArray]:
+    """Each patch of a `patch_view` that the sequences hold, once, and their (steps, centres) indices."""
+    steps = np.ravel_multi_index(sequence_pixels(centres, offsets, patches.shape[1:3]), patches.shape[:3])
+    pixels, where = np.unique(steps, return_inverse=True)
+    return patches[np.unravel_index(pixels, patches.shape[:3])], where.reshape(steps.shape).T.copy()

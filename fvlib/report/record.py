@@ -22,6 +22,7 @@ from fvlib.report.ownership import LOCK
 from fvlib.stages import Study
 
 FORMAT_VERSION = 1
+MAP_PRECISION = {"cpu": "int16", "other devices": "float32"}  # of the networks' products, once trained
 SYSTEM_FILES = {".DS_Store", "desktop.ini", "Thumbs.db"}  # which a file manager leaves in an empty folder
 PRESENTATION = ("commands", "plots", "report")  # packages on which no number depends
 
@@ -86,6 +87,7 @@ def describe(study: Study, profile: str) -> dict[str, Any]:
         "parameters": asdict(study.settings),
         "versions": {"fvlib": version("fvlib"), "source": source_digest()} | library_versions(),
         "hardware": hardware(study.compute or LOCAL),
+        "map_precision": MAP_PRECISION,
     }
 
 

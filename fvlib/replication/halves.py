@@ -1,14 +1,19 @@
 """Training the 2013 paper's fusions on half of the trials, and testing them on the other half."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial, update_wrapper
 from typing import Any
 
 import numpy as np
 
-from fvlib.arrays import BoolArray
+from fvlib.arrays import Arrays, BoolArray
+from fvlib.compute.place import LOCAL, Compute
+from fvlib.compute.store import remember
 from fvlib.compute.threads import thread_map
 from fvlib.data.dataset import finger_numbers
-from fvlib.evaluation.intervals import estimate_eer
+from fvlib.evaluation.intervals import Estimate, estimate_eer
 from fvlib.evaluation.rates import frr_at_far, operating_point
 from fvlib.evaluation.scores import Scores
 from fvlib.learning.fusion import FUSED, Fusion, fit_sum
@@ -18,6 +23,7 @@ from fvlib.replication.trials import among
 PAPER_FAR = 1e-4
 
 Halves = tuple[dict[str, Scores], dict[str, Scores]]  # to train, and to test
+Halving = Callable[[ByFeature, np.random.Generator], Halves]
 
 
 def random_halves(trials: ByFeature, rng: np.random.Generator) -> Halves:
@@ -44,17 +50,31 @@ def finger_halves(trials: ByFeature, rng: np.random.Generator) -> Halves:
 
 def fuse_halves(
     trials: ByFeature,
-    halve: Callable[[ByFeature, np.random.Generator], Halves],
+    halve: Halving,
     published_weights: Sequence[float],
     repeats: int,
     seed: int,
+    compute: Compute = LOCAL,
 ) -> list[dict[str, Any]]:
     """Train each fusion on one half and test it on the other, beside the single features.
 
     Returns a row for each repeat and method: its EER's `estimate`, its rates in percent and any weights.
     """
-    three = {name: trials[name] for name in FUSED.values()}
+    three, work = (
+        {name: trials[name] for name in FUSED.values()},
+        update_wrapper(partial(_halves, halve), _halves),
+    )
+    found = remember(compute, work, three, tuple(published_weights), repeats, seed)
+    rows = json.loads(found["rows"].tobytes())
+    return [
+        row | {"estimate": Estimate(**row["estimate"], replicates=replicates)}
+        for row, replicates in zip(rows, found["replicates"], strict=True)
+    ]
 
+
+def _halves(
+    halve: Halving, three: ByFeature, published_weights: Sequence[float], repeats: int, seed: int
+) -> Arrays:
     def repeat(number: int) -> list[dict[str, Any]]:
         rng = np.random.default_rng([seed, number])
         train, test = halve(three, rng)
@@ -65,7 +85,9 @@ def fuse_halves(
         }
         return [{"half": number} | row for row in _tested(test, fusions)]
 
-    return [row for rows in thread_map(repeat, range(repeats), "halves") for row in rows]
+    rows = [row for rows in thread_map(repeat, range(repeats), "halves") for row in rows]
+    replicates = np.array([row["estimate"].pop("replicates") for row in rows])
+    return {"rows": np.frombuffer(json.dumps(rows).encode(), np.uint8), "replicates": replicates}
 
 
 def _tested(trials: ByFeature, fusions: Mapping[str, Fusion]) -> Iterator[dict[str, Any]]:
@@ -87,4 +109,4 @@ def _rates(scores: Scores) -> dict[str, Any]:
         "far": far,
         "gar-at-1": np.nan if coarse is None else 1 - coarse,
     }
-    return {"estimate": estimate} | {name: 100 * rate for name, rate in rates.items()}
+    return {"estimate": asdict(estimate)} | {name: 100 * rate for name, rate in rates.items()}

@@ -7,7 +7,6 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from llvmlite import ir
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
@@ -66,9 +65,3 @@ def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
         return dispatcher
 
     return compiled
-
-
-def spread(builder: Any, value: Any, lanes: int) -> Any:
-    """For loops in LLVM's own terms: a vector with this value in every lane."""
-    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))

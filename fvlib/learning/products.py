@@ -18,7 +18,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.compute.kernels import kernel, spread
+from fvlib.compute.kernels import kernel
 
 ROWS, LANES = 6, 16  # a tile of sums, which fills the processor's registers
 LONGEST = 32_000
@@ -67,6 +67,11 @@ def mixture(matrix: FloatArray, channels: int) -> Mixture:
     return Mixture(ends, VECTOR * inputs, entries[outputs, inputs].astype(np.float32))
 
 
+def _spread(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
 def _load(builder: Any, address: Any, kind: Any) -> Any:
     return builder.load(builder.bitcast(address, kind.as_pointer()), align=2)
 
@@ -76,7 +81,7 @@ def _store(builder: Any, address: Any, values: Any) -> None:
 
 
 def _add_at(builder: Any, address: Any, values: Any, factor: Any) -> None:
-    product = builder.fmul(values, spread(builder, factor, values.type.count), flags=["contract"])
+    product = builder.fmul(values, _spread(builder, factor, values.type.count), flags=["contract"])
     total = builder.fadd(_load(builder, address, values.type), product, flags=["contract"])
     _store(builder, address, total)
 
@@ -119,7 +124,7 @@ def _tile_code(context: Any, builder: Any, signature: Any, values: Any) -> None:
         weights = _load(builder, place(panels, 0, builder.add(start, builder.mul(k, index(LANES)))), lanes)
         for row, total in enumerate(totals):
             value = _load(builder, place(inputs, row, builder.add(first, k)), lanes.element)
-            more = _plus_products(builder, builder.load(total), spread(builder, value, LANES), weights)
+            more = _plus_products(builder, builder.load(total), _spread(builder, value, LANES), weights)
             builder.store(more, total)
     for row, total in enumerate(map(builder.load, totals)):
         floats = builder.sitofp(total, ir.VectorType(ir.FloatType(), LANES)) if whole else total

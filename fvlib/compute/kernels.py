@@ -13,6 +13,8 @@ from numba.extending import is_jitted
 
 from fvlib.files.digests import digest
 
+OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}  # no kernel is called from C
+
 # numba compiles a module's constants into a kernel at its first call, and keeps that on disk. So a kernel
 # sees them as they were at import, and a value that a notebook tries out cannot get stuck in it.
 _at_import: dict[str, dict[str, Any]] = {}
@@ -58,7 +60,7 @@ def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function],
         names = _at_import.setdefault(function.__module__, {})
         names.update(function.__globals__)
         frozen = FunctionType(function.__code__, names, function.__name__, function.__defaults__)
-        dispatcher: Any = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(frozen)
+        dispatcher: Any = numba.njit(**OPTIONS | options)(frozen)
         names[function.__name__] = dispatcher
         with suppress(RuntimeError):  # numba's error where no folder can be written
             dispatcher._cache = _ForgivingCache(frozen)  # what `enable_caching` does

@@ -136,7 +136,7 @@ def _fill_normalised(coarse: FloatArray, spectra: FloatArray) -> None:
     """From (templates, lines, frequencies × cos and sin)."""
     count, lines, parts = spectra.shape
     for n in range(count):
-        energy = 1
+        energy = np.int64(1)
         for line in range(lines):
             for part in range(np.uint64(parts)):
                 value = np.int64(spectra[n, line, part])

@@ -166,6 +166,21 @@ def test_the_lstm_has_the_gradients_of_torchs_own():
     assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, slow, strict=True))
 
 
+@pytest.mark.parametrize(("count", "length"), [(1, 1), (7, 3), (40, 11)])
+def test_every_weight_has_the_ordinary_layers_gradient(count, length):
+    module, examples = build(True, untrained(True).weights), dark_spots(0)
+    patches, centres, offsets = (
+        patch_view(examples.images),
+        examples.centres[:count],
+        sequence_offsets(45, length),
+    )
+    sequences = torch.from_numpy(patches[sequence_pixels(centres, offsets, patches.shape[1:3])])
+    answers = step_answers(module, patches, centres, offsets), module(sequences.transpose(0, 1))
+    mixed = torch.randn(length, count, 2)
+    fast, slow = (torch.autograd.grad((a * mixed).sum(), list(module.parameters())) for a in answers)
+    assert all(torch.allclose(a, b, atol=1e-3 * b.abs().max()) for a, b in zip(fast, slow, strict=True))
+
+
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_no_tensor_stays_behind_on_the_processor(recurrent):
     """torch's `meta` device computes nothing but, like a GPU, refuses tensors from elsewhere."""

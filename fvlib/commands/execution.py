@@ -33,7 +33,7 @@ def execute(
 
     Another thread can stop it by setting `abandoned`.
     """
-    abandoned, in_a_cell = abandoned or Event(), Event()
+    stop, in_a_cell = abandoned or Event(), Event()
 
     class OwnKernel(AsyncKernelManager):
         """This interpreter, whichever `python3` kernel another environment has registered."""
@@ -46,25 +46,29 @@ def execute(
             escaped = {name: value.replace("$", "$$") for name, value in (environment or {}).items()}
             return KernelSpec(argv=make_ipkernel_cmd(extra_arguments=KERNEL_OPTIONS), env=escaped)
 
-        async def start_kernel(self, **options: Any) -> None:
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**options)
             self.watcher = asyncio.create_task(self.stop_when_abandoned())
 
         async def stop_when_abandoned(self) -> None:
             while True:
                 await asyncio.sleep(POLL_SECONDS)
-                if abandoned.is_set() and in_a_cell.is_set():
+                if stop.is_set() and in_a_cell.is_set():
                     await self.interrupt_kernel()  # unlike a kill, this removes half-written files
 
-        async def cleanup_resources(self, restart: bool = False) -> None:
+        async def cleanup_resources(self, restart: bool = False) -> None:  # type: ignore[override]
             if self.watcher:
                 self.watcher.cancel()
             await super().cleanup_resources(restart)
 
     def before_cell(**_: object) -> None:
-        if abandoned.is_set():
+        if stop.is_set():
             raise CancelledError
         in_a_cell.set()
+
+    def write(text: str) -> None:
+        if not stop.is_set():  # after that, it only reports the interrupt
+            pass_on(text)
 
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
@@ -77,7 +81,7 @@ def execute(
             kernel_name="python3",
             progress_bar=False,
             request_save_on_cell_execute=False,
-            stderr_file=SimpleNamespace(write=pass_on, flush=lambda: None),
+            stderr_file=SimpleNamespace(write=write, flush=lambda: None),
             on_cell_execute=before_cell,
             on_cell_executed=lambda **_: in_a_cell.clear(),
         )

@@ -87,7 +87,7 @@ class Entry:
 
                 lock = Path(self.cache, f".{self.name}.lock")
                 try:
-                    held.enter_context(FileLock(lock).acquire(cancel_check=abandoned and abandoned.is_set))
+                    held.enter_context(FileLock(lock).acquire(cancel_check=(abandoned or Event()).is_set))
                     held.callback(_remove, lock)
                 except Timeout:
                     raise CancelledError from None

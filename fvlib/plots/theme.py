@@ -6,9 +6,10 @@ from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-from matplotlib import cycler, rcParams, style
+from matplotlib import rcParams, style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from fvlib.methods.qin2019 import NAMES_2019

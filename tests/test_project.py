@@ -97,20 +97,3 @@ def test_the_citation_and_the_changelog_name_this_version():
     version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
     assert yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["version"] == version
     assert (ROOT / "CHANGELOG.md").read_text(encoding="utf-8").startswith(f"# Changelog\n\n## {version}\n")
-
-
-def test_no_compiled_function_freezes_a_value_from_another_file():
-    # numba's disk cache would keep the old value after an edit there.
-    kernels = 0
-    for path in ROOT.glob("fvlib/**/*.py"):
-        nodes = ast.parse(path.read_text(encoding="utf-8")).body
-        ours = (n for n in nodes if isinstance(n, ast.ImportFrom) and n.module.startswith("fvlib"))
-        imported = {alias.asname or alias.name for node in ours for alias in node.names}
-        for node in nodes:
-            if any(
-                re.search("njit|kernel", ast.unparse(each)) for each in getattr(node, "decorator_list", [])
-            ):
-                used = {n.id for line in node.body for n in ast.walk(line) if isinstance(n, ast.Name)}
-                assert not used & imported, (path.name, node.name)
-                kernels += 1
-    assert kernels

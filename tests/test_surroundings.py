@@ -31,14 +31,14 @@ def test_a_damaged_numba_cache_is_mended(fresh_kernel, tmp_path, suffix):
     assert (again := fresh_kernel())(4) == 8 and again.stats.cache_hits
 
 
-def test_a_kernel_is_compiled_again_when_one_that_it_calls_has_changed(tmp_path):
-    caller = KERNEL.replace("def double(x):\n    return 2 * x", "def more(x):\n    return double(x) + 1")
-    (tmp_path / "caller.py").write_text("from called import double\n" + caller)
-    for factor in (2, 30):
-        (tmp_path / "called.py").write_text(KERNEL.replace("2 *", f"{factor} *"))
-        program = "from caller import more; print(more(1))"
+def test_a_kernel_is_compiled_again_when_what_it_takes_from_another_file_has_changed(tmp_path):
+    caller = KERNEL.replace("def double(x):\n    return 2 * x", "def more(x):\n    return double(x) + MORE")
+    (tmp_path / "caller.py").write_text("from fvlib.called import MORE, double\n" + caller)
+    program = "import fvlib; fvlib.__path__.append('.'); from caller import more; print(more(1))"
+    for factor, more in ((2, 1), (30, 1), (30, 50)):
+        (tmp_path / "called.py").write_text(f"MORE = {more}\n" + KERNEL.replace("2 *", f"{factor} *"))
         answer = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True).stdout
-        assert int(answer) == factor + 1
+        assert int(answer) == factor + more
 
 
 def test_kernels_run_where_no_folder_can_be_written(fresh_kernel, tmp_path, monkeypatch):

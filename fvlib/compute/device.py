@@ -30,7 +30,9 @@ def torch_map[Item, Result](
     import torch
 
     if device.type != "cpu":
-        return list(map(function, items))
+        # By default cuDNN rounds to ten bits, and may add up in another order each time.
+        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
+            return list(map(function, items))
     before = torch.get_num_threads()
     torch.set_num_threads(max(1, min(before, thread_count()) // max(1, len(items))))
     try:

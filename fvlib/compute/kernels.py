@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
-from numba.extending import is_jitted
 
-from fvlib.files.digests import digest
+from fvlib.compute.fingerprint import Fingerprint
 
 OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}  # no kernel is called from C
 
@@ -20,20 +18,10 @@ OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}  # no kernel
 _at_import: dict[str, dict[str, Any]] = {}
 
 
-def _borrowed_files(module: str) -> set[Path]:
-    """The files of the kernels that a module has imported, and of those that they have."""
-    kernels = [each.py_func for each in _at_import[module].values() if is_jitted(each)]
-    homes = {
-        each.__module__: Path(each.__code__.co_filename) for each in kernels if each.__module__ != module
-    }
-    return set(homes.values()).union(*map(_borrowed_files, homes))
-
-
 class _ForgivingCache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> tuple:
-        """numba watches a kernel's own file alone, though it compiles others' kernels into it."""
-        borrowed = digest(sorted(_borrowed_files(self._py_func.__module__)))
-        return *super()._index_key(signature, codegen), borrowed
+        """numba watches a kernel's own file alone, but compiles in constants and kernels from others."""
+        return *super()._index_key(signature, codegen), Fingerprint(self._py_func).digest
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # numba's own first imports all that it could compile, SciPy included. Compiled code needs only this.

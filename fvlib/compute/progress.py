@@ -2,6 +2,7 @@
 
 import os
 import sys
+from threading import RLock
 from typing import Any
 
 from tqdm import tqdm
@@ -18,6 +19,8 @@ ONE_LINE: dict[str, Any] = {
 WHOLE_LINES = ONE_LINE | {"bar_format": "{desc}: {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"}
 LOG_SECONDS = 60
 BLANK_LINE = "\r" + " " * ONE_LINE["ncols"] + "\r"
+
+tqdm.set_lock(RLock())  # its own lock is for processes too, and starts a second Python to watch it
 
 
 class _Lines(tqdm):

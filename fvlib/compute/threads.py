@@ -54,8 +54,9 @@ def spans(count: int, largest: int, pieces: int = 1) -> list[slice]:
 
 
 @cache
-def _prepared_libraries() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that the controller sees it)
+def _prepared_libraries(for_kernels: bool) -> ThreadpoolController:
+    if for_kernels:  # they call SciPy's BLAS, which is slow to import and which the controller must see
+        import scipy.linalg  # noqa: F401
 
     # Once glibc has seen a block this large freed, it reuses smaller ones. Until then it maps new pages for
     # every image, and threads wait for each other to do so.
@@ -63,9 +64,9 @@ def _prepared_libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def one_blas_thread() -> AbstractContextManager:
+def one_blas_thread(for_kernels: bool = False) -> AbstractContextManager:
     """For products in single precision, whose last bits depend on how BLAS shares them among its threads."""
-    return nullcontext() if is_worker() else _prepared_libraries().limit(limits=1)
+    return nullcontext() if is_worker() else _prepared_libraries(for_kernels).limit(limits=1)
 
 
 def thread_map[Item, Result](
@@ -77,7 +78,7 @@ def thread_map[Item, Result](
         return
     pool = ThreadPoolExecutor(thread_count(), initializer=become_worker)
     try:
-        with one_blas_thread(), progress(label, len(items)) as bar:
+        with one_blas_thread(for_kernels=True), progress(label, len(items)) as bar:
             for result in pool.map(function, items):
                 bar.update()
                 yield result

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+import scipy
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.kernels import kernel
@@ -135,7 +135,7 @@ def difference(first: Estimate, second: Estimate, tail: float = TAIL) -> Interva
     subjects = min(first.subjects, second.subjects)
     if subjects < 2:
         return Interval(gap, -1, 1)
-    student = -stdtrit(subjects - 1, tail)
+    student = -scipy.special.stdtrit(subjects - 1, tail)
     inwards = outwards = student * np.sqrt(_variance(first.replicates - second.replicates, subjects))
     step = max(first.step, second.step)
     errors = first.value + second.value
@@ -160,7 +160,7 @@ def detectable(rival: Estimate, favoured: Estimate, tail: float = TAIL) -> float
     """
     if (subjects := min(rival.subjects, favoured.subjects)) < 2:
         return 1
-    q = stdtrit(subjects - 1, POWER) - stdtrit(subjects - 1, tail)
+    q = scipy.special.stdtrit(subjects - 1, POWER) - scipy.special.stdtrit(subjects - 1, tail)
     base = _variance(rival.replicates - favoured.replicates, subjects)
     slope = 0.0
     if step := max(rival.step, favoured.step):
@@ -182,18 +182,18 @@ def _with_interval(value: float, replicates: FloatArray, subjects: int, probes: 
     elif step:
         low, high = _binomial_limits(value, _variance(replicates, subjects), subjects, probes)
     else:
-        reach = -stdtrit(subjects - 1, TAIL) * np.sqrt(_variance(replicates, subjects))
+        reach = -scipy.special.stdtrit(subjects - 1, TAIL) * np.sqrt(_variance(replicates, subjects))
         low, high = max(value - reach, 0), min(value + reach, 1)
     return Estimate(value, low, high, replicates, subjects, probes, step)
 
 
 def _binomial_limits(rate: float, variance: float, subjects: int, probes: int) -> tuple[float, float]:
-    few_subjects = (ndtri(TAIL) / stdtrit(subjects - 1, TAIL)) ** 2
+    few_subjects = (scipy.special.ndtri(TAIL) / scipy.special.stdtrit(subjects - 1, TAIL)) ** 2
     spread = rate * (1 - rate)
     trials = few_subjects * (spread / variance if min(spread, variance) > 1e-14 else probes)
     errors = rate * trials
-    low = betaincinv(errors, trials - errors + 1, TAIL) if errors > 0 else 0
-    high = betaincinv(errors + 1, trials - errors, 1 - TAIL) if errors < trials else 1
+    low = scipy.special.betaincinv(errors, trials - errors + 1, TAIL) if errors > 0 else 0
+    high = scipy.special.betaincinv(errors + 1, trials - errors, 1 - TAIL) if errors < trials else 1
     # The bootstrap knows only the errors that it has seen. A rate that these probes could all have missed
     # cannot be ruled out either.
     unseen = 1 - TAIL ** (1 / (few_subjects * probes))

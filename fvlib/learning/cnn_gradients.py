@@ -20,7 +20,7 @@ from fvlib.learning.fast_cnn import (
     WINDOWS,
     Convolutions,
     Pooled,
-    dense_weights,
+    channels_last,
     pooling_order,
 )
 from fvlib.learning.networks import KERNEL
@@ -42,32 +42,29 @@ SECOND_RUNS = np.array([[_window_row(y, x, row) for row in range(KERNEL)] for y,
 
 def features_of(cnn: nn.Sequential, patches: Tensor) -> Tensor:
     """What `cnn` makes of (patches, 11, 11), in float32 and with gradients."""
-    maps = _Convolved.apply(cnn, patches, *cnn[:4].parameters())
-    return torch.addmm(cnn[7].bias, maps, dense_weights(cnn)).relu_()
+    *convolutions, dense, bias = cnn.parameters()
+    return torch.addmm(bias, _Convolved.apply(patches, *convolutions), channels_last(dense)).relu_()
 
 
 class _Convolved(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, cnn: nn.Sequential, patches: Tensor, *_: Tensor) -> Tensor:
-        context.cnn = cnn
-        context.first, context.second = Convolutions(cnn, torch.float32)(patches.numpy())
+    def forward(context: Any, patches: Tensor, *weights: Tensor) -> Tensor:
+        context.save_for_backward(*weights)
+        context.first, context.second = Convolutions(weights, torch.float32)(patches.numpy())
         return torch.from_numpy(context.second.maps[: len(patches)])
 
     @staticmethod
     def backward(context: Any, left: Tensor) -> tuple[Tensor | None, ...]:
-        weights, of_maps = (
-            context.cnn[3].weight.detach().permute(0, 2, 3, 1).flatten(1).numpy(),
-            left.contiguous().numpy(),
-        )
+        second = context.saved_tensors[2].detach().permute(0, 2, 3, 1).flatten(1).numpy()
         of_second, of_second_bias, between = _back_through_second(
-            of_maps, context.second, weights, SECOND_RUNS
+            left.contiguous().numpy(), context.second, second, SECOND_RUNS
         )
         of_first, of_first_bias = _back_through_first(between, context.first, WINDOWS)
         of_first, of_second = (
             each.reshape(len(each), KERNEL, KERNEL, -1).transpose(0, 3, 1, 2).copy()
             for each in (of_first[:, : KERNEL**2], of_second)
         )
-        return None, None, *map(torch.from_numpy, (of_first, of_first_bias, of_second, of_second_bias))
+        return None, *map(torch.from_numpy, (of_first, of_first_bias, of_second, of_second_bias))
 
 
 @kernel()

@@ -4,11 +4,12 @@ A map is kept place by place with its channels last, so a row of a 5 × 5 window
 convolution lists its places by their rank in a pooling cell, so that pooling compares four long runs.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.kernels import kernel
@@ -48,7 +49,9 @@ def pooling_order(side: int) -> IntArray:
     return np.stack([2 * y + dy, 2 * x + dx], axis=1).clip(max=side - 1)
 
 
-WINDOWS = pooling_order(PATCH) @ [KERNEL, STRIP]  # where each of the first convolution's begins in the strips
+WINDOWS = pooling_order(PATCH) @ np.array(
+    [KERNEL, STRIP]
+)  # where each of the first convolution's begins in the strips
 PAIRS = np.arange(0, PERIOD**2, 2) * CHANNELS  # where each pair of frequencies begins in a spectrum
 TO_BLOCKS = to_blocks(KERNEL).astype(np.float32)
 TRANSFORMS = (
@@ -58,20 +61,15 @@ TRANSFORMS = (
 
 
 class Convolutions:
-    """Both, with a module's present weights, in float32 or int16."""
+    """Both, in float32 or int16. `weights` are a `cnn_module`'s parameters, in their order."""
 
-    def __init__(self, cnn: nn.Sequential, dtype: torch.dtype) -> None:
-        spectra = torch.from_numpy(TO_BLOCKS) @ cnn[3].weight.detach().permute(2, 3, 1, 0).flatten(2).flatten(
-            0, 1
-        )
-        blocks = (
-            spectra.view(-1, 2, 2, CHANNELS, OUTPUTS)
-            .permute(0, 2, 3, 1, 4)
-            .reshape(len(PAIRS), -1, 2 * OUTPUTS)
-        )
-        first_bias, second_bias = (cnn[number].bias.detach().numpy() for number in (0, 3))
-        self.first = layer(cnn[0].weight.flatten(1).T, dtype, WINDOWS), np.tile(first_bias, SIDE**2)
-        self.second = layer(blocks, dtype, PAIRS), np.tile(second_bias, SIDE**2 // 4)
+    def __init__(self, weights: Sequence[Tensor], dtype: torch.dtype) -> None:
+        first, first_bias, second, second_bias = (each.detach() for each in weights[:4])
+        spectra = torch.from_numpy(TO_BLOCKS) @ second.permute(2, 3, 1, 0).reshape(KERNEL**2, -1)
+        blocks = spectra.view(-1, 2, 2, CHANNELS, OUTPUTS).permute(0, 2, 3, 1, 4)
+        blocks = blocks.reshape(len(PAIRS), 2 * CHANNELS, 2 * OUTPUTS)
+        self.first = layer(first.flatten(1).T, dtype, WINDOWS), first_bias.repeat(SIDE**2).numpy()
+        self.second = layer(blocks, dtype, PAIRS), second_bias.repeat(SIDE**2 // 4).numpy()
 
     def __call__(self, patches: FloatArray) -> tuple[Pooled, Pooled]:
         """Each one's results, filled up to whole sets of ROWS."""
@@ -80,9 +78,9 @@ class Convolutions:
         return first, Pooled(first.maps, *_second(first.maps, *self.second, TRANSFORMS))
 
 
-def dense_weights(cnn: nn.Sequential) -> Tensor:
-    """(inputs, features) of the last layer, for maps with their channels last."""
-    return cnn[7].weight.view(FEATURES, OUTPUTS, -1).permute(2, 1, 0).reshape(-1, FEATURES)
+def channels_last(dense: Tensor) -> Tensor:
+    """The last layer's weights as (inputs, features), for maps with their channels last."""
+    return dense.view(FEATURES, OUTPUTS, -1).permute(2, 1, 0).reshape(-1, FEATURES)
 
 
 @kernel()

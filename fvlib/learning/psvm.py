@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from fvlib.arrays import FloatArray, IntArray
 
@@ -19,7 +19,8 @@ class PSVM:
 
     def probability(self, scores: FloatArray) -> FloatArray:
         """P(vein), from the networks' scores along the first axis."""
-        return expit(-(self.w * (np.tensordot(self.coefficients, scores, 1) + self.intercept) + self.gamma))
+        margin = np.tensordot(self.coefficients, scores, 1) + self.intercept
+        return scipy.special.expit(-(self.w * margin + self.gamma))
 
 
 def fit_psvm(scores: FloatArray, labels: IntArray) -> PSVM:

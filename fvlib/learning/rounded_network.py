@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from fvlib.arrays import FloatArray, IntArray
 from fvlib.compute.kernels import kernel
-from fvlib.learning.fast_cnn import Convolutions, dense_weights
+from fvlib.learning.fast_cnn import Convolutions, channels_last
 from fvlib.learning.fast_lstm import halved, recur
 from fvlib.learning.networks import VeinNetwork
 from fvlib.learning.products import LANES, ROWS, Layer, add_products, layer
@@ -19,8 +19,9 @@ class RoundedNetwork:
     """It answers as `fast_network.step_answers` does, to about three decimals."""
 
     def __init__(self, network: VeinNetwork) -> None:
-        self.network, self.convolutions = network, Convolutions(network.cnn, torch.int16)
-        self.dense = _rounded(dense_weights(network.cnn)), _array(network.cnn[7].bias)
+        *convolutions, dense, dense_bias = network.cnn.parameters()
+        self.network, self.convolutions = network, Convolutions(convolutions, torch.int16)
+        self.dense = _rounded(channels_last(dense)), _array(dense_bias)
         if lstm := network.lstm:
             weights, bias, hidden = halved(lstm)
             self.input, self.hidden = (_rounded(weights), _array(bias)), _rounded(hidden)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from numbers import Integral
 
 import numpy as np
-import scipy.fft
+import scipy
 from numpy.typing import ArrayLike, NDArray
 
 from fvlib.arrays import BoolArray, FloatArray, IntArray, Shape, as_binary, as_stacks

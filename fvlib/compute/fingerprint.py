@@ -9,7 +9,7 @@ import hashlib
 import inspect
 import re
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -29,7 +29,7 @@ PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, np.gen
 class Fingerprint:
     """Of a function, and of the classes of its arguments, whose methods it may call."""
 
-    def __init__(self, function: Callable[..., Any], arguments: tuple = ()) -> None:
+    def __init__(self, function: object, arguments: tuple = ()) -> None:
         self._parts: list[str] = []
         self._seen: set[int] = set()
         self._memos: list[Any] = []
@@ -55,9 +55,7 @@ class Fingerprint:
             for item in value.items() if isinstance(value, dict) else value:
                 self._add(item)
         elif isinstance(value, CodeType):
-            self._parts += [value.co_code.hex(), *value.co_names]
-            has_docstring = value.co_flags & inspect.CO_HAS_DOCSTRING
-            self._add(value.co_consts[1:] if has_docstring else value.co_consts)
+            self._parts.append(_code_digest(value))
         elif isinstance(value, partial):
             self._add([value.func, value.args, value.keywords])
         elif is_dataclass(value) and not isinstance(value, type):
@@ -104,6 +102,13 @@ def _is_followed(value: Any) -> bool:
 
 def _is_ours(module: object) -> bool:
     return isinstance(module, str) and module.startswith("fvlib.") and not module.startswith(PLUMBING)
+
+
+@cache
+def _code_digest(code: CodeType) -> str:
+    """Of the instructions and their constants, which cannot change. Docstrings and line numbers stay out."""
+    constants = code.co_consts[1:] if code.co_flags & inspect.CO_HAS_DOCSTRING else code.co_consts
+    return Fingerprint([code.co_code.hex(), code.co_names, constants]).digest
 
 
 @cache

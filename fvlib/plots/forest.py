@@ -1,6 +1,7 @@
 """A forest plot: the effect of each claim, with its interval and the paper's own effect."""
 
 from collections.abc import Sequence
+from textwrap import fill
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -9,7 +10,9 @@ from fvlib.plots.theme import BLACK, BLUE, GREEN, GREY, RED, new_figure
 from fvlib.replication.verdicts import Claim
 
 VERDICT_COLOURS = {"supported": GREEN, "contradicted": RED, "inconclusive": BLUE, "not assessed": GREY}
-TICKS = (-100, -30, -10, -3, -1, 0, 1, 3, 10, 30, 100)  # points
+TICKS = (-100, -10, -1, 0, 1, 10, 100)  # points
+WIDTH = 7.2  # inches: at the width of an article's text, the labels are still over 6 pt
+LABEL_LENGTH = 42  # characters a line
 
 
 def plot_forest(claims: Sequence[Claim], rehearsal: bool) -> Figure:
@@ -22,7 +25,8 @@ def plot_forest(claims: Sequence[Claim], rehearsal: bool) -> Figure:
         first_tests.setdefault(claim.text, claim)
     verdicts = [claim.verdict(rehearsal) for claim in first_tests.values()]
 
-    figure = new_figure("The papers' claims: effects here, and as published", 12, 1.6 + 0.3 * len(verdicts))
+    figure = new_figure("The papers' claims, tested", WIDTH, 1.5 + 0.38 * len(verdicts))
+    figure.set_layout_engine("constrained", w_pad=0.15)  # a PDF's labels are a little wider than measured
     axes = figure.subplots()
     axes.set_xscale("symlog", linthresh=1)
     axes.set_xticks(TICKS, [f"{tick}".replace("-", "−") for tick in TICKS])
@@ -40,11 +44,11 @@ def plot_forest(claims: Sequence[Claim], rehearsal: bool) -> Figure:
             reach = max(reach, abs(claim.published))
 
     axes.set(xlim=(-1.3 * reach, 1.3 * reach), ylim=(len(verdicts) - 0.5, -0.5))
-    axes.set_xlabel("Effect, points of EER (logarithmic beyond ±1). Positive favours the claim")
-    axes.set_yticks(range(len(verdicts)), list(first_tests))
+    axes.set_xlabel("Effect, points of EER (logarithmic beyond ±1).\nPositive favours the claim")
+    axes.set_yticks(range(len(verdicts)), [fill(text, LABEL_LENGTH) for text in first_tests])
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(range(len(verdicts)), verdicts)
     beside.tick_params(length=0)
     here = Line2D([], [], color=GREY, marker="o", ms=7, lw=2.5, label="the effect here, and its 95% interval")
-    axes.legend(handles=[here, paper], loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    figure.legend(handles=[here, paper], loc="outside lower center", ncols=2, frameon=False)
     return figure

@@ -7,8 +7,9 @@ import pandas as pd
 from fvlib.evaluation.measures import in_percent
 from fvlib.plots.names import METRICS
 from fvlib.replication.verdicts import Claim
+from fvlib.report.headings import INTERVAL
 from fvlib.report.rows import Row
-from fvlib.report.tables import INTERVAL, interval_text
+from fvlib.report.tables import interval_text
 
 CHANGES = "but the verdict is"
 

@@ -12,8 +12,8 @@ from fvlib.compute.threads import spans
 from fvlib.errors import InputError
 from fvlib.files.storage import write_text
 from fvlib.plots.names import method_label
+from fvlib.report.latex import as_latex, latex_file, one_line, row, tabular
 from fvlib.report.results import write_csv
-from fvlib.report.tables import LATEX_SYMBOLS
 
 Result = Mapping[str, Any]
 SUFFIXES = (".tex", ".md", ".csv")
@@ -22,9 +22,6 @@ CSV_KEYS = (
     *("method", "database", "protocol", "fingers", "folds", "trained_on", "genuine", "impostor"),
     *("eer_percent", "eer_low_percent", "eer_high_percent", "best", "pipeline"),
 )
-LATEX_TEXT = {character: f"\\{character}" for character in "&%$#_{}"} | LATEX_SYMBOLS
-LATEX_TEXT |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-LATEX_TEXT |= {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "σ": r"$\sigma$"}
 
 
 def check_table(path: Path) -> None:
@@ -47,35 +44,24 @@ def latex(results: Sequence[Result]) -> str:
     blocks = [databases[block] for block in spans(len(databases), DATABASES_A_BLOCK)]
     width = max(map(len, blocks))
     share = min(0.29, 0.7 / width)
-    columns = "".join(
-        rf"p{{\dimexpr{s:.3f}\linewidth-2\tabcolsep}}" for s in [0.999 - width * share, *[share] * width]
-    )
-
-    def row(first: str, others: Sequence[str]) -> str:
-        right = [rf"\raggedleft {cell}" for cell in others]
-        return " & ".join([rf"\raggedright {first}", *right]) + r" \tabularnewline"
-
-    lines = [
-        f"% {_one_line(method)}: {_one_line(words)}" for method, words in _pipelines(results).items() if words
-    ]
-    caption = _as_latex(_caption(results)).replace("†", r"$\dagger$")
-    lines += [
-        r"\begin{table}",
-        r"\centering\small",
-        rf"\caption{{{caption}}}\smallskip",
-        rf"\begin{{tabular}}{{{columns}}}",
-    ]
-    for number, block in enumerate(blocks):
-        lines += [
-            r"\midrule" if number else r"\toprule",
-            row("Method", list(map(_as_latex, block))),
-            r"\midrule",
+    body = []
+    for block in blocks:
+        body += [r"\midrule"] * bool(body) + [row("Method", list(map(as_latex, block))), r"\midrule"]
+        body += [
+            row(as_latex(method_label(method)), [_latex_cell(cells[method, name]) for name in block])
+            for method in methods
         ]
-        for method in methods:
-            lines.append(
-                row(_as_latex(method_label(method)), [_latex_cell(cells[method, name]) for name in block])
-            )
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+    pipelines = _pipelines(results).items()
+    return latex_file(
+        [
+            *(f"% {one_line(method)}: {one_line(words)}" for method, words in pipelines if words),
+            r"\begin{table}",
+            r"\centering\small",
+            rf"\caption{{{as_latex(_caption(results))}}}\smallskip",
+            *tabular([0.999 - width * share, *[share] * width], body),
+            r"\end{table}",
+        ]
+    )
 
 
 def markdown(results: Sequence[Result]) -> str:
@@ -173,15 +159,5 @@ def _flat(result: Result) -> dict[str, Any]:
     return {key: result.get(key) for key in CSV_KEYS} | behind
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _as_latex(text: str) -> str:
-    """A long name may break where its parts meet."""
-    pieces = re.split(r"(?<=[_:/,=])(?=\S)", _one_line(text))
-    return r"\allowbreak{}".join(piece.translate(str.maketrans(LATEX_TEXT)) for piece in pieces)
-
-
 def _as_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", _one_line(text))
+    return re.sub(r"([\\`*_\[\]<>|&$~#])", r"\\\1", one_line(text))

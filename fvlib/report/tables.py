@@ -1,6 +1,7 @@
 """Results as tables, beside the published values."""
 
 import html
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,11 +10,11 @@ import pandas as pd
 from fvlib.files.storage import write_text
 from fvlib.plots.names import METRICS, row_label
 from fvlib.replication.published import published
+from fvlib.report.headings import INTERVAL
+from fvlib.report.latex_table import latex_table
 from fvlib.report.results import write_csv
 
-INTERVAL = ", 95% interval"
 PAPER_DATABASES = {"hkpu": "HKPU", "A": "database A", "B": "database B"}
-LATEX_SYMBOLS = {"′": "$'$", "±": r"$\pm$", "°": r"$^\circ$", "−": "$-$", "ρ": r"$\rho$", "×": r"$\times$"}
 
 
 def beside_published(results: pd.DataFrame, by: str) -> pd.DataFrame:
@@ -77,14 +78,21 @@ def _merged(orders: Iterable[Iterable[str]]) -> list[str]:
 def write_table(stem: Path, table: pd.DataFrame, caption: str, database: str) -> None:
     """CSV, Markdown and LaTeX, each of which names the database."""
     caption = full_caption(table, caption, database)
-    write_csv(stem.with_suffix(".csv"), table.reset_index(names="row").assign(database=database))
-    table = with_intervals_inline(table)
-    plain = table.rename(index=lambda name: html.escape(name, quote=False).replace("|", r"\|"))
-    markdown = plain.to_markdown(disable_numparse=True, colalign=["left"] + ["right"] * table.shape[1])
-    write_text(stem.with_suffix(".md"), f"{html.escape(caption, quote=False)}\n\n{markdown}\n")
-    escaped = pd.DataFrame([caption]).style.format(escape="latex").hide().hide(axis=1).to_string().strip()
-    latex = table.to_latex(escape=True, caption=escaped, column_format="l" + "r" * table.shape[1])
-    write_text(stem.with_suffix(".tex"), latex.translate(str.maketrans(LATEX_SYMBOLS)))
+    write_csv(Path(f"{stem}.csv"), table.reset_index(names="row").assign(database=database))
+    inline = with_intervals_inline(table)
+    plain = inline.rename(index=lambda name: html.escape(name, quote=False).replace("|", r"\|"))
+    markdown = plain.to_markdown(disable_numparse=True, colalign=["left"] + ["right"] * inline.shape[1])
+    write_text(Path(f"{stem}.md"), f"{html.escape(caption, quote=False)}\n\n{markdown}\n")
+    write_text(Path(f"{stem}.tex"), latex_table(stem.name, table, caption))
+
+
+def read_table(csv: Path) -> tuple[pd.DataFrame, str]:
+    """A table as `write_table` was given it, and its full caption."""
+    cells = pd.read_csv(csv, dtype=str, keep_default_na=False).drop(columns="database", errors="ignore")
+    cells = cells.map(lambda cell: re.sub(r"^'(?=[-=+@])", "", cell))
+    markdown = csv.with_suffix(".md")
+    caption = markdown.read_text(encoding="utf-8").partition("\n")[0] if markdown.exists() else csv.stem
+    return cells.set_index(cells.columns[0]).rename_axis(None), html.unescape(caption)
 
 
 def full_caption(table: pd.DataFrame, caption: str, database: str) -> str:

@@ -8,7 +8,7 @@ DATASET ?= synthetic
 # The long jobs of `make bench`: any of quick, paper and test. KEEP names a folder for their runs.
 WAITS ?= quick paper test
 
-.PHONY: install reproduce test test-code test-notebooks lab bench bench-accuracy bench-scale notebooks model
+.PHONY: install reproduce test test-code test-notebooks test-published lab bench bench-accuracy bench-scale notebooks model
 
 install: $(READY)
 
@@ -34,6 +34,12 @@ test-code: $(READY)
 test-notebooks: $(READY)
 	$(BIN)/pytest -q -p no:cacheprovider --nbval-lax --nbval-current-env notebooks
 	$(BIN)/pytest -q -p no:cacheprovider -m runs_notebooks
+
+# The tables in LaTeX and the page in a browser, for the committed reports and any run folder named as RUN.
+# It needs pdflatex with booktabs, and Chromium on the PATH or named as CHROMIUM.
+test-published: $(READY)
+	$(BIN)/python -m pip install --quiet --editable ".[published]"
+	FVLIB_TEST_RUN="$(RUN)" $(BIN)/pytest -q tests/published
 
 # On real data, JupyterLab opens copies that git ignores: their outputs show fingers.
 lab: $(READY)

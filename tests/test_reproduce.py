@@ -141,11 +141,11 @@ def test_fingers_with_no_true_masks_skip_the_last_notebook(run_folder):
 def test_the_page_holds_everything_offline_with_the_verdicts_first(run_folder):
     page = (run_folder / "index.html").read_text(encoding="utf-8")
     names = re.findall(r"<code>(\w+)</code>", page)
-    assert names[0] == "verdicts_claims"
+    assert names[:2] == ["verdicts_claims_forest", "verdicts_claims"]
     assert sorted(names) == sorted(
         p.stem for kind in ("*/*.png", "tables/*.csv") for p in run_folder.glob(kind)
     )
-    assert "Figure 7. Validation EER" in page and not re.search(r'(src|href)="(?!data:|#)', page)
+    assert "Figure 7. Validation EER" in page and not re.search(r'src="(?!data:)|href="(\w+:|/)', page)
 
 
 @pytest.mark.parametrize("method", ["elastic-ridges", "cnn"])

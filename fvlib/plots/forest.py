@@ -27,6 +27,7 @@ def plot_forest(claims: Sequence[Claim], rehearsal: bool) -> Figure:
 
     figure = new_figure("The papers' claims, tested", WIDTH, 1.5 + 0.38 * len(verdicts))
     figure.set_layout_engine("constrained", w_pad=0.15)  # a PDF's labels are a little wider than measured
+    figure.texts[0].set_wrap(True)  # the title, which is yet to get the database's name
     axes = figure.subplots()
     axes.set_xscale("symlog", linthresh=1)
     axes.set_xticks(TICKS, [f"{tick}".replace("-", "−") for tick in TICKS])

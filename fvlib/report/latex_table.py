@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from fvlib.report.fitting import LINE, PADDING, ROW_GAP, Block, Column, blocks, pages
-from fvlib.report.headings import INTERVAL, is_published, value_headings
+from fvlib.report.headings import INTERVAL, is_published, value_headings, with_minus_sign
 from fvlib.report.latex import as_latex, latex_file, row, tabular
 from fvlib.report.notebooks import GROUPS
 
@@ -42,7 +42,7 @@ def _blocks(table: pd.DataFrame) -> list[Block]:
     blank = [""] * len(table)
     groups: list[list[Column]] = []
     for heading in value_headings(table):
-        cells = [re.sub(r"^-(?=\d)", "−", str(cell)) for cell in table[heading]]
+        cells = [with_minus_sign(str(cell)) for cell in table[heading]]
         if not any(cells):
             continue
         intervals = [text and f"({text})" for text in table.get(heading + INTERVAL, blank)]

@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from fvlib.compute.device import torch_device
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 STEPS = 250
+LEAST_AGREEMENT = 0.995
 COMPUTE = fvlib.cache.default_compute()  # so that $FVLIB_DEVICE times a GPU
 
 
@@ -75,29 +77,30 @@ def inference(data):
     from plain_network import PlainNetwork
 
     from fvlib.learning.inference import vein_maps
-    from fvlib.learning.model import Network
+    from fvlib.learning.model import SHIPPED, load_model
     from fvlib.learning.networks import build
-    from fvlib.learning.sequences import direction_sequences, patch_view
+    from fvlib.learning.sequences import patch_view
+    from fvlib.learning.threshold import grey_levels
 
-    modules, sequences, images = (
-        [build(True, {}, n, torch_device(COMPUTE.device)) for n in range(4)],
-        direction_sequences(4, 11),
-        data["images"],
-    )
-    networks = [Network(module.weights(), s, {}) for module, s in zip(modules, sequences, strict=True)]
+    (model, _), images, device = load_model(SHIPPED), data["images"][::60], torch_device(COMPUTE.device)
+    networks, pixels = model.lstms, np.argwhere(np.ones((1, 39, 146)))
     first = seconds(lambda: vein_maps(networks, images[:1], COMPUTE.device))
-    pixels, others = np.argwhere(np.ones((1, 39, 146))), list(map(PlainNetwork, modules))
+    others = [(PlainNetwork(build(True, each.weights, device=device)), each.offsets) for each in networks]
 
     @torch.inference_mode()
-    def plain():
-        patches = patch_view(images[:1])
-        return [n(patches, pixels, s)[:, 1].exp().cpu() for n, s in zip(others, sequences, strict=True)]
+    def plain(image):
+        patches = patch_view(image[None])
+        return [network(patches, pixels, offsets)[:, 1].exp().cpu().numpy() for network, offsets in others]
 
-    assert np.allclose(np.ravel(plain()), vein_maps(networks, images[:1], COMPUTE.device).ravel(), atol=1e-4)
+    both = vein_maps(networks, images, COMPUTE.device), np.stack(list(map(plain, images)), axis=1)
+    ours, exact = (grey_levels(model.psvm.probability(maps)).ravel() > model.threshold for maps in both)
+    agreement = np.mean(ours == exact)
     return {
         "first": first,
-        "each": best(lambda: vein_maps(networks, images[:2], COMPUTE.device)) / 2,
-        "plain": best(plain),
+        "each": best(lambda: vein_maps(networks, images[:4], COMPUTE.device)) / 4,
+        "plain": best(lambda: plain(images[0])),
+        "note": f"{agreement:.3%} of the code bits are those of float32 (target {LEAST_AGREEMENT:.1%})",
+        "missed": bool(agreement < LEAST_AGREEMENT),
     }
 
 
@@ -153,6 +156,7 @@ def training(data):
                     np.mean(check().argmax(1).cpu().numpy() == validation.labels[:WATCHED])
                 )
 
+    train_directions(cnn, sequences, train, validation, replace(schedule, steps=1), COMPUTE)  # which compiles
     times = {
         name: seconds(work) / STEPS / len(sequences) for name, work in (("each", ours), ("plain", plain))
     }

@@ -1,5 +1,7 @@
 """A run folder with made-up results, written as the notebooks would write it, but in a second."""
 
+from itertools import product
+
 import pandas as pd
 
 from fvlib.evaluation.intervals import Interval
@@ -17,6 +19,10 @@ CLAIMS = [
     Claim("2019: the CNN beats the seven baselines", 1.18, Interval(-0.02, -0.03, -0.01), trained=True),
     Claim(
         "2019: the CNN beats the seven baselines", 1.18, Interval(0, -0.1, 0.1), 0.2, True, "plain regions"
+    ),
+    *(
+        Claim("2019: the CNN beats the seven baselines", 1.18, Interval(0.2, 0.1, 0.3), 0.2, True, *where)
+        for where in product(("equally tuned", "as published"), ("two-session", "cross-pairs"))
     ),
     Claim("2019: one session is easier than two", 4.34, Interval(0.05, 0.01, 0.09)),
     Claim("2019: K of 11-13 is best", None, None, trained=True),

@@ -34,7 +34,7 @@ def test_the_opening_says_what_was_replicated_on_what_and_what_held(tmp_path):
         "The data does not allow a test of 1 claim.",
         "Contradicted 1 2019: the CNN beats the seven baselines. "
         "Effect here: −2.00 points (−3.00 to −1.00). "
-        "In the paper: 1.18 points. Under other conditions it is inconclusive (plain regions).",
+        "In the paper: 1.18 points. Under other conditions it is inconclusive (plain regions) and supported",
         "here 2.50% (1.50 to 3.50) by Wide line detector; in the paper 3.02% by CNN.",
     ):
         assert words in text
@@ -61,7 +61,7 @@ def test_one_paper_alone_names_only_that_paper(tmp_path):
 def test_retinas_are_not_called_a_replication_on_fingers(tmp_path):
     add_verdicts(tmp_path, name="truth_claims")
     text = summary(tmp_path, record_of("chase", notebooks=["13_true_veins"]))
-    assert "images of 4 eyes" in text and "5 claims about finding the true vessels, 1 held" in text
+    assert "images of 4 eyes" in text and "9 claims about finding the true vessels, 5 held" in text
     assert "EER" not in text and "repeats" not in text and "HKPU" not in text
 
 

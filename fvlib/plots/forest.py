@@ -25,9 +25,9 @@ def plot_forest(claims: Sequence[Claim], rehearsal: bool) -> Figure:
         first_tests.setdefault(claim.text, claim)
     verdicts = [claim.verdict(rehearsal) for claim in first_tests.values()]
 
-    figure = new_figure("The papers' claims, tested", WIDTH, 1.5 + 0.38 * len(verdicts))
+    # A run adds its database to the title. On a line of its own, a long name fits too.
+    figure = new_figure("The papers' claims, tested\n", WIDTH, 1.7 + 0.38 * len(verdicts))
     figure.set_layout_engine("constrained", w_pad=0.15)  # a PDF's labels are a little wider than measured
-    figure.texts[0].set_wrap(True)  # the title, which is yet to get the database's name
     axes = figure.subplots()
     axes.set_xscale("symlog", linthresh=1)
     axes.set_xticks(TICKS, [f"{tick}".replace("-", "−") for tick in TICKS])

@@ -140,11 +140,13 @@ def test_a_spoilt_page_is_caught(made_up, visit, tmp_path):
     (folder / "tables/verdicts_claims.tex").unlink()
     text = (folder / "index.html").read_text(encoding="utf-8")
     text = text.replace('id="key"', "").replace("@container", "@nothing").replace("56rem", "0rem")
-    (folder / "index.html").write_text(text.replace("</main>", f"<pre>{'wide' * 99}</pre>"), encoding="utf-8")
+    (folder / "index.html").write_text(text, encoding="utf-8")
     page = visit(folder, "phone")
     assert {link.rpartition("/")[2] for link in broken_links(page)} == {
         "verdicts_claims.tex",
         "index.html#key",
     }
-    assert {"the page scrolls sideways", "tables-verdicts_claims: 1.18"} <= set(out_of_sight(page))
+    assert "tables-verdicts_claims: 1.18" in out_of_sight(page)
     assert enlargement(page) < 2
+    page.add_style_tag(content=".table { overflow: visible; }")
+    assert "the page scrolls sideways" in out_of_sight(page)

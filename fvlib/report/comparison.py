@@ -44,7 +44,7 @@ def latex(results: Sequence[Result]) -> str:
     blocks = [databases[block] for block in spans(len(databases), DATABASES_A_BLOCK)]
     width = max(map(len, blocks))
     share = min(0.29, 0.7 / width)
-    body = []
+    body: list[str] = []
     for block in blocks:
         body += [r"\midrule"] * bool(body) + [row("Method", list(map(as_latex, block))), r"\midrule"]
         body += [

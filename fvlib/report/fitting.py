@@ -15,7 +15,7 @@ from fvlib.report.latex import unbroken_parts, words_of
 
 # A little under the page's 345 by 550, to leave room for the larger type of 11 pt and 12 pt articles.
 LINE, PAGE = 326.0, 420.0
-EM, INTERVAL_EM, LEADING = 8.5, 8.0, 9.5
+EM, INTERVAL_EM, LEADING, CAPTION_LEADING = 8.5, 8.0, 9.5, 12.0
 PADDING, ROW_GAP, RULES = 3.0, 2.0, 24.0
 LABELS, LONG_LABELS = 90.0, 135.0  # row labels wrap to no less than the first, and sentences to the second
 HEADING_LINES = 4
@@ -85,18 +85,18 @@ def blocks(labels: Column, groups: Sequence[Sequence[Column]]) -> list[Block]:
 def pages(table: Sequence[Block], caption: str) -> Iterator[list[tuple[Block, list[int]]]]:
     """Each page's blocks, with their rows. Only a block that is longer than a page is cut."""
     page: list[tuple[Block, list[int]]] = []
-    used = 12 * _lines(caption, 0.8 * LINE)  # a caption has the text's larger type
+    used = CAPTION_LEADING * _lines(caption, 0.8 * LINE)  # a caption has the text's larger type
     for block in table:
         heights = [block.row_height(row) for row in range(len(block.columns[0].cells))]
         if page and used + block.heading_height() + sum(heights) > PAGE:
             yield page
-            page, used = [], 12
+            page, used = [], CAPTION_LEADING
         rows: list[int] = []
         used += block.heading_height()
         for row, height in enumerate(heights):
             if rows and used + height > PAGE:
                 yield [*page, (block, rows)]
-                page, rows, used = [], [], 12 + block.heading_height()
+                page, rows, used = [], [], CAPTION_LEADING + block.heading_height()
             rows.append(row)
             used += height
         page.append((block, rows))

@@ -28,7 +28,7 @@ CURVE_TERMS = {
     "eer_percent": "EER",
 }  # by a points file's headings
 # Widths on the page, in rem, with room for a wide font.
-LETTER, SMALL_LETTER, PADDING, ROW_LABEL = 0.53, 0.42, 0.8, 8
+LETTER, CAPITAL, SMALL_LETTER, PADDING, ROW_LABEL = 0.53, 0.9, 0.39, 0.8, 7.5
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Table(Item):
         for column in zip(*(cells for _, cells in self.rows), strict=True):
             words = " ".join([column[0].heading, *(cell.value for cell in column)]).replace("-", "- ").split()
             interval = max(len(cell.interval) for cell in column)
-            width += PADDING + max(LETTER * max(map(len, words)), SMALL_LETTER * interval)
+            width += PADDING + max(max(map(_word_width, words)), SMALL_LETTER * interval)
         return 2 * math.ceil(width / 2)  # so that the page needs few rules
 
     def words(self) -> Sequence[str]:
@@ -133,6 +133,10 @@ def read_items(outputs: Collection[Path]) -> list[Table | Picture]:
 def _place(path: Path) -> tuple[int, str, str]:
     rank = next((place for place, part in enumerate(FIRST) if part in path.stem), len(FIRST))
     return rank, path.suffix, path.stem
+
+
+def _word_width(word: str) -> float:
+    return sum(CAPITAL if letter.isupper() else LETTER for letter in word)
 
 
 def _cell(heading: str, row: pd.Series) -> Cell:

@@ -24,7 +24,7 @@ def words_of(text: str) -> list[str]:
 
 def unbroken_parts(word: str) -> list[str]:
     """A long name may break where its parts meet, but a number may not at its thousands."""
-    parts = []
+    parts: list[str] = []
     for part in JOINTS.split(word):
         is_long = max(map(len, part.split("-"))) > LONGEST_WORD
         parts += re.findall(".{1,6}", part) if is_long else [part]

@@ -1,7 +1,7 @@
 """Turning, aligning and cropping a finger to its region of interest."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,8 @@ class Region:
     certainty: float = 1
     unrolled: bool = False
     quality: Quality = UNJUDGED
+    # In the image once it is turned level. A cropped region has none.
+    outline: Outline | None = field(default=None, repr=False, compare=False)
 
 
 def images_and_masks(regions: Any, masks: ArrayLike | None, unrolled: bool) -> tuple[FloatArray, BoolArray]:
@@ -152,7 +154,7 @@ def extract_roi(
     brightest = float(raw.max())
     if cropped:
         view = WHOLE if given is not None else find_view(grey)[0]
-        certainty, quality = 1.0, _judge_cropped(grey[view], given, brightest)
+        outline, certainty, quality = None, 1.0, _judge_cropped(grey[view], given, brightest)
         region, inside = _resized(grey[view], given, shape)
     else:
         outline, middle, quality = _judged_outline(grey, recipe, given, brightest)
@@ -164,7 +166,7 @@ def extract_roi(
         certainty = outline.certainty
     if recipe.even_light and not unrolled:
         region = even_contrast(even_light(region))
-    return Region(region, inside, certainty, unrolled, quality)
+    return Region(region, inside, certainty, unrolled, quality, outline)
 
 
 def capture_quality(

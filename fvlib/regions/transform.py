@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fvlib.arrays import BoolArray, FloatArray, Shape, as_array, as_binary, as_grey
+from fvlib.arrays import BoolArray, FloatArray, Shape, as_array, as_grey
 from fvlib.data.images import read_image
 from fvlib.errors import InputError
 from fvlib.regions.align import align
 from fvlib.regions.as_given import AS_GIVEN
-from fvlib.regions.outline import WHOLE, mask_outline
+from fvlib.regions.outline import WHOLE
 from fvlib.regions.roi import PAPER_SHAPE, ROIS, extract_roi, lies_vertically
 from fvlib.regions.unroll import unroll
 from fvlib.regions.view import find_view
@@ -69,11 +69,11 @@ def region_transform(
     if roi == AS_GIVEN:
         return _affine(_resizing(size, shape), shape, size)
     # This checks the arguments, and raises where there is no region.
-    extract_roi(grey, shape, roi, mask=mask, cropped=cropped, vertical=vertical, unrolled=unrolled)
+    region = extract_roi(grey, shape, roi, mask=mask, cropped=cropped, vertical=vertical, unrolled=unrolled)
     grey = grey / grey.max()
     turns = int(lies_vertically(grey, cropped) if vertical is None else vertical)
-    level = np.ascontiguousarray(np.rot90(grey, turns))
-    if cropped:
+    if (outline := region.outline) is None:  # the image is cropped already
+        level = np.ascontiguousarray(np.rot90(grey, turns))
         view = find_view(level)[0] if mask is None else WHOLE
         matrix = _resizing(level[view].shape, shape)
         matrix[:, 2] += [side.start for side in view]
@@ -82,13 +82,9 @@ def region_transform(
         )
 
     # Images of their own rows and columns go through the same resampling as the finger does.
-    recipe = ROIS[roi]
-    outline = (
-        recipe.outline(level) if mask is None else mask_outline(np.rot90(as_binary(mask, "mask"), turns))
-    )
     ramps = [np.ascontiguousarray(np.rot90(ramp, turns), np.float32) for ramp in np.indices(size)]
     (rows, inside), (columns, _) = (
-        unroll(ramp, outline, shape) if unrolled else align(ramp, outline, recipe.margin, shape)
+        unroll(ramp, outline, shape) if unrolled else align(ramp, outline, ROIS[roi].margin, shape)
         for ramp in ramps
     )
     coordinates = np.dstack([rows, columns])

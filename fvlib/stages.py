@@ -123,18 +123,15 @@ def fit(study: Study, method: Method) -> Any:
 
 def provenance(study: Study) -> Provenance:
     """What a model fitted to this study has seen."""
-    pictures = [
-        pixels for part in ("train", "validation") for pixels in regions(study, part).digests if pixels
-    ]
+    pictures = [pixels for part in ("train", "validation") for pixels in regions(study, part).pictures]
     return Provenance(study.data.name, study.settings.roi, pictures)
 
 
 def refuse_seen(rois: Regions, trained_on: Provenance) -> None:
     """Raise if a model has seen one of the pictures that it is to be tested on."""
     known = set(trained_on.pictures)
-    if seen := [
-        sample.name for sample, pixels in zip(rois.samples, rois.digests, strict=True) if pixels in known
-    ]:
+    each = zip(rois.samples, rois.digests, strict=True)
+    if seen := [sample.name for sample, pixels in each if pixels in known or sample.source_digest in known]:
         raise InputError(
             f"{len(seen)} of the images to score, such as {seen[0]}, are also training images; "
             "score other fingers (--fingers test), or remove the copies"

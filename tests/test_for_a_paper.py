@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ from PIL import Image
 from scipy import ndimage
 
 import fvlib
+from fvlib import stages
 from fvlib.commands.export import MATRIX
 from fvlib.data import synthetic_dataset
+from fvlib.regions.roi import ROIS
+from fvlib.settings import Settings
 
 ODD = r"=50% of a_b & $x$ | <i>*#{~^\input{x}"
 
@@ -112,6 +116,13 @@ def test_the_transform_leads_to_the_pixels_that_a_region_shows(turns, options):
     assert back.shape == image.shape and np.median(abs(back - smooth)[back > 0]) < 0.01
 
 
+def test_a_transform_finds_the_outline_once(monkeypatch):
+    recipe = replace(ROIS["traced"], outline=Mock(wraps=ROIS["traced"].outline))
+    monkeypatch.setitem(ROIS, "traced", recipe)
+    fvlib.region_transform(synthetic_dataset(1, 1).samples[0].read())
+    assert recipe.outline.call_count == 1
+
+
 def test_an_export_is_a_dataset_with_the_same_codes_and_stays_out_of_git(command, scanned, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     scans, out = shutil.copytree(scanned, tmp_path / "scans"), tmp_path / "out"
@@ -133,6 +144,21 @@ def test_an_export_is_a_dataset_with_the_same_codes_and_stays_out_of_git(command
     assert (again.fingers, again.sessions) == (fvlib.load_dataset(scans).fingers, ["1", "2"])
     assert "not an empty folder" in command("export", scans, "--out", out)[2]
     assert "inside the dataset" in command("export", scans, "--out", scans / "out")[2]
+
+
+def test_a_training_pictures_export_is_refused_as_the_picture_is(tmp_path):
+    data = synthetic_dataset(4, 1)
+    fvlib.export(data, tmp_path / "once")
+    fvlib.export(tmp_path / "once/manifest.csv", tmp_path / "twice", roi="none")
+    raw = stages.Study(data, Settings())
+    for folder in ("once", "twice"):
+        exported = stages.Study(fvlib.load_dataset(tmp_path / folder / "manifest.csv"), Settings(roi="none"))
+        assert not exported.data.notes
+        for trained, tested in ((raw, exported), (exported, raw)):
+            seen = stages.provenance(trained)
+            stages.refuse_seen(stages.regions(tested, "test"), seen)
+            with pytest.raises(fvlib.InputError, match=r"^8 of the images"):
+                stages.refuse_seen(stages.regions(tested), seen)
 
 
 def test_an_export_keeps_to_its_folder_and_gives_unrolled_regions_their_coordinates(scanned, tmp_path):

@@ -22,6 +22,7 @@ from fvlib.compute.place import Compute
 from fvlib.compute.progress import progress, tell
 from fvlib.compute.threads import limited_threads, spans, thread_count, thread_map
 from fvlib.data.dataset import Dataset, Sample, files_of
+from fvlib.data.labels.manifest_columns import SOURCE_DIGEST
 from fvlib.errors import InputError
 from fvlib.files.privacy import ignore, refuse_tracked
 from fvlib.files.storage import safe_name
@@ -87,7 +88,7 @@ def export(
                 pictures, failed = _pictures(chosen, regions, choice)
                 failures |= failed
                 locate = partial(transform_of, *options, cropped=data.cropped, vertical=vertical)
-                write = partial(_write, out, names, regions.samples, pictures, locate)
+                write = partial(_write, out, names, regions, pictures, locate)
                 kept = [n for n, sample in enumerate(regions.samples) if sample.name not in failed]
                 with limited_threads(1 if is_own_roi(roi) else compute.threads):
                     rows += thread_map(write, kept)
@@ -203,13 +204,13 @@ def _stretched(maps: FloatArray, masks: BoolArray) -> FloatArray:
 def _write(
     out: Path,
     names: dict[str, str],
-    samples: Sequence[Sample],
+    regions: Regions,
     pictures: dict[str, np.ndarray],
     locate: Any,
     index: int,
 ) -> dict[str, Any]:
     """One image's files, and its row of the manifest."""
-    sample = samples[index]
+    sample = regions.samples[index]
 
     def place(column: str, suffix: str) -> Path:
         row[column] = f"{FOLDERS[column]}/{names[sample.name]}{suffix}"
@@ -222,6 +223,7 @@ def _write(
     for column, stack in pictures.items():
         Image.fromarray(stack[index]).save(place(column, ".png"), compress_level=1)
     row["#source"] = sample.name
+    row[SOURCE_DIGEST] = sample.source_digest or regions.digests[index]  # an export may be exported again
     transform: Transform | None = locate(sample)
     if transform and transform.matrix is not None:
         row |= dict(zip(MATRIX, transform.matrix.ravel().tolist(), strict=True))

@@ -31,6 +31,7 @@ class Sample:
     hand: str = ""  # left or right, where the dataset knows
     digit: str = ""  # one of DIGITS, likewise
     markings: tuple[Path, ...] = ()  # the vessels as people marked them, one file for each observer
+    source_digest: str = ""  # of an exported region: that of the raw picture which it was made from
 
     def read(self) -> FloatArray:
         return read_image(self.source) if isinstance(self.source, Path) else render(self.source).image

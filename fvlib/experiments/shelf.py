@@ -25,7 +25,7 @@ class Shelf:
 
     def provenance(self, method: Method, *parts: Samples) -> Provenance:
         """What a model has seen that was fitted to these."""
-        pictures = [pixels for part in parts for pixels in self.regions(method, part).digests if pixels]
+        pictures = [pixels for part in parts for pixels in self.regions(method, part).pictures]
         return Provenance(self.study.data.name, self.study.settings.roi, pictures)
 
     def _find(self, samples: Samples, shape: Shape, roi: Roi, unrolled: bool) -> FoundRegions:

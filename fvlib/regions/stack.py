@@ -57,6 +57,11 @@ class Regions:
         return failures(self.samples, self.reasons)
 
     @property
+    def pictures(self) -> list[str]:
+        """The digests of all that these show: their own pixels and, if exported, those they came from."""
+        return list(filter(None, (*self.digests, *(sample.source_digest for sample in self.samples))))
+
+    @property
     def duplicates(self) -> list[list[str]]:
         """The groups of samples that are the same picture, and so flatter the genuine scores."""
         names = defaultdict(list)

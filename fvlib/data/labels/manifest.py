@@ -9,7 +9,13 @@ from pathlib import Path
 from unicodedata import normalize
 
 from fvlib.data.dataset import Dataset, Sample, finger_type, in_order
-from fvlib.data.labels.manifest_columns import LABEL_LIKE, SPELLINGS, refuse_ignored_labels, roles_of
+from fvlib.data.labels.manifest_columns import (
+    LABEL_LIKE,
+    SOURCE_DIGEST,
+    SPELLINGS,
+    refuse_ignored_labels,
+    roles_of,
+)
 from fvlib.data.splits import PARTS
 from fvlib.errors import InputError
 from fvlib.files.archives import file_size, open_file
@@ -99,6 +105,8 @@ def _header(text: Text) -> Header:
 
 def _heading_name(cell: str, place: int) -> str:
     """`#` leaves a column unused, but before the first it only marks the line as the header."""
+    if cell == SOURCE_DIGEST:
+        return cell
     return "" if place > 0 and cell.startswith("#") else column_name(cell)
 
 
@@ -175,6 +183,7 @@ def _sample(manifest: Path, row: Row, finger: str, where: str) -> Sample:
         mask=_existing(manifest, row["mask"].replace("\\", "/"), where) if row.get("mask") else None,
         hand=hand,
         digit=digit,
+        source_digest=row.get(SOURCE_DIGEST, ""),
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from fvlib.errors import InputError
 
+SOURCE_DIGEST = "#source_digest"  # an export's, and the only column with a `#` that is read
 # The names that each column goes by, less an ending such as `_id`.
 SPELLINGS = {
     "path": (
@@ -20,6 +21,7 @@ SPELLINGS = {
     "mask": ("mask_path", "mask_file"),
     "finger_type": (),
     "hand": ("side",),
+    SOURCE_DIGEST: (),
 }
 LABEL_LIKE = re.compile(r"(^|_)(id|name|who|day|date|week|digit)($|_)|subj|person|finger|hand|session|label")
 MEASURE = re.compile(r"quality|note|comment|remark|width|height|size|exposure|gain|bright|score|time|format")

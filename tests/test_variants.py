@@ -244,6 +244,27 @@ def test_tuning_is_equal_sees_no_test_finger_and_keeps_what_was_named(monkeypatc
         fvlib.evaluate(FEW, replace(own, grid={"sigma": range(1, 11)}), tune=True)
 
 
+def test_a_fusions_parts_are_tuned_as_they_are_alone_and_its_stored_model_is_untuned(tmp_path):
+    names = ["gabor:thickening=0", "wide-line:max_shift=4x12"]
+    fusion = "+".join(names)
+    results = fvlib.evaluate(FEW, [*names, fusion], tune=True)
+    *alone, fused = (each["tuned"][0] for each in results)
+    assert fused == {"parameters": {}, "trials": 27 + 14, "parts": alone}
+
+    def genuine(method, **options):
+        (scores,) = fvlib.evaluate(FEW, [method], fingers="test", **options).scores.values()
+        return scores.genuine
+
+    parts = tuple(get_method(name, **each["parameters"]) for name, each in zip(names, alone, strict=True))
+    expected, untuned = genuine(parts), genuine(fusion)
+    assert not np.array_equal(expected, untuned)
+    assert np.array_equal(genuine(fusion, tune=True, save_model=tmp_path), expected)
+    assert np.array_equal(genuine(fusion, model=tmp_path), untuned)
+    assert np.array_equal(genuine(fusion, model=tmp_path, tune=True), expected)
+    with pytest.raises(fvlib.InputError, match="each rival gets 9"):
+        fvlib.evaluate(FEW, ("gabor", fvlib.OwnMethod(thin, grid={"sigma": range(1, 11)})), tune=True)
+
+
 def test_the_shipped_networks_are_small_and_find_true_veins():
     model, provenance = load_model("shipped")
     assert sum(path.stat().st_size for path in SHIPPED_FOLDER.iterdir()) < 4_000_000

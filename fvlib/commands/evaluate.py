@@ -115,7 +115,7 @@ def evaluation(
                 ready = [elsewhere[method.name]]
             else:
                 ready = [trained(method, given, place, each, design.tune) for each in plan.rounds]
-                saver.model(method, ready[0].model, place, plan.rounds[0])
+                saver.model(method, ready[0].untuned_model, place, plan.rounds[0])
             if home:
                 elsewhere[method.name] = ready[0]
             outcome = scored(ready, shelf, plan)
@@ -173,7 +173,7 @@ def _has_seen(choice: Choice, method: Method, shelf: Shelf) -> bool:
     data = shelf.study.data
     if not choice.seen or any(each.dataset == data.name for each in choice.seen):
         return bool(choice.seen)
-    pictures = set(shelf.regions(method, data.samples).digests)
+    pictures = set(shelf.regions(method, data.samples).pictures)
     return any(not pictures.isdisjoint(each.pictures) for each in choice.seen)
 
 

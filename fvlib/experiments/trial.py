@@ -20,6 +20,7 @@ from fvlib.experiments.plan import Plan, Round
 from fvlib.experiments.shelf import Shelf
 from fvlib.experiments.tuning import tuned
 from fvlib.matching.subregion import Features
+from fvlib.methods.fused import FusedModel, with_trained_parts
 from fvlib.methods.matchers import Hamming
 from fvlib.methods.method import Method
 
@@ -33,6 +34,7 @@ class Trained:
     method: Method
     model: Any
     tuning: dict[str, Any] | None
+    untuned_model: Any  # the one to store, since a stored model is opened with the method as it was named
 
 
 @dataclass(frozen=True)
@@ -50,11 +52,26 @@ def trained(method: Method, model: Any, shelf: Shelf, parts: Round, tune: bool) 
             tell(f"Failed, and so left out of {method.name}'s training: {name}: {why}")
         model = method.fit(*regions)
     if not tune:
-        return Trained(method, model, None)
+        return Trained(method, model, None, model)
+    if method.parts:
+        return _with_tuned_parts(method, model, shelf, parts)
     tuning = tuned(method, shelf.regions(method, parts.validation), model, shelf.study.settings)
     if method.variant and tuning["parameters"]:
         method = replace(method.variant(**tuning["parameters"]), name=method.name)
-    return Trained(method, model, tuning)
+    return Trained(method, model, tuning, model)
+
+
+def _with_tuned_parts(fusion: Method, model: FusedModel, shelf: Shelf, split: Round) -> Trained:
+    """Each part is tuned as it would be alone. Its distances then change, so the rule is fitted again."""
+    each = zip(fusion.parts, model.models, strict=True)
+    parts = [trained(part, its_model, shelf, split, tune=True) for part, its_model in each]
+    method = replace(fusion, parts=tuple(part.method for part in parts))
+    method = with_trained_parts(method, [part.model for part in parts], shelf.study.settings.seed)
+    assert method.fit
+    refitted = method.fit(shelf.regions(method, split.train), shelf.regions(method, split.validation))
+    tunings = [part.tuning for part in parts if part.tuning]
+    tuning = {"parameters": {}, "trials": sum(one["trials"] for one in tunings), "parts": tunings}
+    return Trained(replace(method, name=fusion.name), refitted, tuning, model)
 
 
 def scored(ready: list[Trained], shelf: Shelf, plan: Plan) -> Outcome:

@@ -20,6 +20,8 @@ SHRINKINGS = (1, 0.75, 0.5)  # of the range of a matcher that `RANGES` does not 
 
 
 def check_grid(method: Method) -> None:
+    for part in method.parts:
+        check_grid(part)
     if (count := prod(map(len, method.grid.values()))) > MOST_SETTINGS or not count:
         raise InputError(
             f"{method.name}'s grid has {count} settings, and each rival gets {MOST_SETTINGS}; "
@@ -33,7 +35,7 @@ def tuned(method: Method, validation: Regions, model: Any, settings: Settings) -
     The thickening is chosen first, and then the rest together. What the user has named stays.
     """
     variant, best, trials = method.variant, dict[str, Any](), 0
-    if variant is None or method.parts:
+    if variant is None:
         return {"parameters": best, "trials": trials}
     chosen = few_of(validation, settings)
     for grid in (_thickenings(method), {**_own_grid(method), **_ranges(method)}):

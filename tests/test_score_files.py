@@ -167,7 +167,7 @@ def test_a_spreadsheet_runs_nothing_and_joins_no_fingers(metrics, awkward, tmp_p
     assert metrics(copy.read_bytes()) == metrics(path.read_bytes())
 
 
-@pytest.mark.parametrize("protocol", ["two-session", "all-pairs"])
+@pytest.mark.parametrize("protocol", ["two-session", "all-pairs", "one-session"])
 def test_evaluate_writes_what_metrics_reads(command, metrics, scanned, tmp_path, protocol):
     options = "--method", "gabor", "--method", "maximum-curvature", "--protocol", protocol, "--json"
     _, output, _ = command(
@@ -178,9 +178,23 @@ def test_evaluate_writes_what_metrics_reads(command, metrics, scanned, tmp_path,
         again = metrics(text, options=["--plot", tmp_path / "again.pdf"])
         shared = "eer_percent", "eer_low_percent", "eer_high_percent", "genuine", "impostor", "false_accepts"
         assert text.startswith(HEADER) and [again[k] for k in shared] == approx([result[k] for k in shared])
-        # Half of all pairs are missing from the file, so a probe's rank is unknown.
-        assert again["rank_1_percent"] == (result["rank_1_percent"] if protocol == "two-session" else None)
+        assert again["rank_1_percent"] == result["rank_1_percent"] > 0
     assert (tmp_path / "p.png").exists() and (tmp_path / "again.pdf").exists()
+
+
+def test_each_pair_once_serves_both_ways_round_and_no_other_list_does(metrics):
+    def result(**scores):
+        rows = [f"{pair[2:]},{pair[2]},{pair[2:]},{pair[:2]},{pair[0]},{s}\n" for pair, s in scores.items()]
+        return metrics(HEADER + "".join(rows))
+
+    # Only a2 is nearer to another finger than to its own.
+    most = {"a1a2": 5, "b1b2": 9, "a1b1": 1, "a1b2": 2, "a2b1": 6}
+    assert result(**most, a2b2=3)["rank_1_percent"] == 75
+    assert result(**most)["rank_1_percent"] is None
+    assert result(**most, b1a2=6)["rank_1_percent"] is None
+    assert result(a1a2=5, b1b2=9, c1d1=1)["rank_1_percent"] is None
+    failing = dict.fromkeys(("a1a2", "a1b1", "a1b2"), "nan")
+    assert result(**most | failing, a2b2=3)["failure_to_acquire_percent"] == 25
 
 
 def test_scores_never_replace_the_manifest(command, scanned, tmp_path):

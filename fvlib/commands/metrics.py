@@ -11,7 +11,7 @@ from fvlib.commands.curves import Curves, check_table_file, save_table
 from fvlib.commands.results import Results
 from fvlib.data.dataset import printable
 from fvlib.errors import InputError
-from fvlib.evaluation.identification import meets_every_finger
+from fvlib.evaluation.identification import directed, meets_every_finger
 from fvlib.evaluation.intervals import estimate_eer, resampled_unit
 from fvlib.evaluation.measures import field_measures, open_set_measures, standings
 from fvlib.evaluation.open_set import has_unknown_probes
@@ -80,7 +80,7 @@ def _measured(
             _check_polarity(
                 scores, are_distances, two_files, f"{name}: " * (len(paths) > 1 and not two_files)
             )
-        ranked = meets_every_finger(scores)
+        ranked = scores.unordered or meets_every_finger(scores)
         failed = sum(int(np.isinf(kind).sum()) for kind in (scores.genuine, scores.impostor))
         row = {"method": name} | field_measures(scores, estimates[-1], ranked) | _failed_probes(scores)
         row |= {"resampled": resampled_unit(scores), "failed_scores": failed, "notes": notes}
@@ -105,8 +105,8 @@ def _failed_probes(scores: Scores) -> dict[str, float]:
     if not scores.samples:
         return {}
     seen, acquired = np.zeros((2, len(scores.samples)), bool)
-    for distances, pairs in (*scores.runs(genuine=True), *scores.runs(genuine=False)):
-        seen[pairs[:, 1]] = acquired[pairs[np.isfinite(distances), 1]] = True
+    for distances, _, probes in (*directed(scores, genuine=True), *directed(scores, genuine=False)):
+        seen[probes] = acquired[probes[np.isfinite(distances)]] = True
     failed = int(seen.sum() - acquired.sum())
     return {"failed": failed, "failure_to_acquire_percent": 100 * failed / int(seen.sum())}
 

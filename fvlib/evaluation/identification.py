@@ -1,11 +1,11 @@
 """Identification: where a probe's own finger ranks among those that it was compared with."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fvlib.arrays import FloatArray, IntArray
-from fvlib.data.dataset import finger_numbers
+from fvlib.data.dataset import Sample, finger_numbers
 from fvlib.evaluation.scores import Scores
 
 
@@ -18,9 +18,9 @@ def ranks(scores: Scores) -> FloatArray:
     finger, count = finger_numbers(scores.samples), len(scores.samples)
     own = np.full(count, np.nan)
     rivals = np.zeros((count, finger.max() + 1), bool)
-    for distances, _, probes in _directed(scores, genuine=True):
+    for distances, _, probes in directed(scores, genuine=True):
         np.fmin.at(own, probes, distances)
-    for distances, gallery, probes in _directed(scores, genuine=False):
+    for distances, gallery, probes in directed(scores, genuine=False):
         nearer = distances <= own[probes]
         rivals[probes[nearer], finger[gallery[nearer]]] = True
     rank = np.where(np.isinf(own), np.inf, 1 + rivals.sum(axis=1))
@@ -49,7 +49,28 @@ def meets_every_finger(scores: Scores) -> bool:
     return bool(met.all())
 
 
-def _directed(scores: Scores, genuine: bool) -> Iterator[tuple[FloatArray, IntArray, IntArray]]:
+def is_every_pair_once(pairs: IntArray, samples: Sequence[Sample]) -> bool:
+    """Whether the images fall into sets that each show every finger, with all of a set's pairs one way round.
+
+    `all-pairs` makes one such set, and `one-session` one for each session.
+    """
+    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
+    first = np.arange(len(samples))  # of each image's set
+    np.minimum.at(first, high, low)
+    sizes = np.bincount(first)
+    if not len(pairs) or len(pairs) != (sizes * (sizes - 1) // 2).sum():
+        return False
+    finger = finger_numbers(samples)
+    shown = set(zip(first.tolist(), finger.tolist(), strict=True))
+    return bool(
+        len(shown) == np.count_nonzero(sizes) * (finger.max() + 1)
+        and ((low < high) & (first[low] == first[high])).all()
+        and np.diff(np.sort(low.astype(np.int64) * len(samples) + high)).all()
+    )
+
+
+def directed(scores: Scores, genuine: bool) -> Iterator[tuple[FloatArray, IntArray, IntArray]]:
+    """Runs of distances, with their gallery images and probes. An unordered pair comes both ways round."""
     for distances, pairs in scores.runs(genuine):
         yield distances, pairs[:, 0], pairs[:, 1]
         if scores.unordered:

@@ -19,6 +19,7 @@ NAMES = {
     "gallery": ("bio_ref_subject_id", "claimed_id"),
     "probe": ("probe_subject_id", "real_id"),
     "image": ("probe_key", "probe_template_id", "probe_reference_id", "probe_label", "test_label"),
+    "gallery_image": ("bio_ref_template_id",),
     "attack": ("probe_attack_type", "attack_type"),
 }
 ROLES = ("score", "label", *NAMES)

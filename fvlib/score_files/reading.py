@@ -12,6 +12,7 @@ import pandas as pd
 from fvlib.arrays import BoolArray, FloatArray, IntArray
 from fvlib.data.dataset import Sample
 from fvlib.errors import InputError
+from fvlib.evaluation.identification import is_every_pair_once
 from fvlib.evaluation.scores import Scores, scores_of_pairs
 from fvlib.files.text import label
 from fvlib.score_files.cells import ATTACK, GENUINE, LABELS, as_numbers, label_word
@@ -125,7 +126,8 @@ def _labelled(path: Path, table: Table, are_distances: bool, columns: str) -> tu
             refuse(table, "the label and the fingers' names disagree", [labels, names])
         trials, by_name = replace(trials, roles=labels), None
     if by_name is not None and trials.pairs is not None:
-        scores = scores_of_pairs(trials.distances, trials.pairs, by_name, trials.samples, unordered=False)
+        unordered = is_every_pair_once(trials.pairs, trials.samples)
+        scores = scores_of_pairs(trials.distances, trials.pairs, by_name, trials.samples, unordered)
     elif by_label is not None:
         scores = Scores(trials.distances[by_label], trials.distances[~by_label])
     else:
@@ -215,7 +217,8 @@ def _read(path: Path, table: Table, are_distances: bool, columns: str, labelled:
             genuine.append(_kinds(rows[roles["label"]], table.name) == GENUINE)
         if names_fingers:
             images = rows[roles["image"]] if "image" in roles else rows.index.astype(str)
-            gallery = _numbered(rows[roles["gallery"]], None, numbers, table.name)
+            enrolled = rows[roles["gallery_image"]] if {"image", "gallery_image"} <= set(roles) else None
+            gallery = _numbered(rows[roles["gallery"]], enrolled, numbers, table.name)
             probes = _numbered(rows[roles["probe"]], images, numbers, table.name)
             pairs.append(np.stack([gallery, probes], axis=1))
     return Trials(
@@ -260,7 +263,7 @@ def _kinds(cells: pd.Series, file: str) -> IntArray:
 def _numbered(
     fingers: pd.Series, keys: Any, numbers: dict[tuple[str, str | None], int], file: str
 ) -> IntArray:
-    """Each enrolled finger and each probe gets a number, which `numbers` keeps for later rows."""
+    """Each image, or finger with no image named, gets a number, which `numbers` keeps for later rows."""
     finger, spellings = pd.factorize(fingers)
     image, images = ([0], [None]) if keys is None else pd.factorize(keys)
     places, distinct = pd.factorize(finger * len(images) + image)

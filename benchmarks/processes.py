@@ -45,6 +45,16 @@ def watched(*command, cwd=None, **variables):
         return time.perf_counter() - start, peak / 2**30, output.read()
 
 
+def peak_gib():
+    """The most memory that this process has held. psutil knows that only on Windows."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 2**30
+    import resource  # which Windows lacks
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**30
+
+
 def duration(seconds):
     units = ((120, "min", 1 / 60), (1, "s", 1), (1e-3, "ms", 1e3), (0, "µs", 1e6))
     unit, scale = next((unit, scale) for least, unit, scale in units if seconds >= least)

@@ -6,7 +6,6 @@ strips, from 300 further fingers, as they are or flipped.
 """
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from processes import peak_gib
 
 import fvlib
 from fvlib.data import Capture, render
@@ -57,7 +57,7 @@ def timed(path):
         gallery.identify(probe)
         times.append(time.perf_counter() - start)
         start = time.perf_counter()
-    peak, each = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20, np.median(times[1:])
+    peak, each = peak_gib(), np.median(times[1:])
     note = f"{each:.2f} s a probe among {len(gallery):,}, in {peak:.2f} GiB (target {MOST_GIB})"
     print(
         json.dumps({"first": times[0], "each": each / len(gallery), "note": note, "missed": peak > MOST_GIB})

@@ -3,12 +3,12 @@
 It takes several minutes: 4,260 synthetic images, and all three scores for 2.28 million pairs.
 """
 
-import resource
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
+from processes import peak_gib
 
 from fvlib import stages
 from fvlib.data.loading import synthetic_dataset
@@ -50,7 +50,7 @@ def main():
     expected = [plain_scores(found[g], found[p]) for g, p in pairs[few]]
     plain_each, each = (time.perf_counter() - finished) / len(few), (finished - prepared) / len(pairs)
     assert np.allclose(expected, distances[few])
-    minutes, gib = (finished - start) / 60, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    minutes, gib = (finished - start) / 60, peak_gib()
     print(hardware())
     print(
         f"{len(rois):,} synthetic images, {np.median(found.keypoints.counts):.0f} keypoints in the median one"

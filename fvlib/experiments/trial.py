@@ -70,7 +70,8 @@ def _with_tuned_parts(fusion: Method, model: FusedModel, shelf: Shelf, split: Ro
     assert method.fit
     refitted = method.fit(shelf.regions(method, split.train), shelf.regions(method, split.validation))
     tunings = [part.tuning for part in parts if part.tuning]
-    tuning = {"parameters": {}, "trials": sum(one["trials"] for one in tunings), "parts": tunings}
+    trials = sum(one["trials"] for one in tunings)
+    tuning: dict[str, Any] = {"parameters": {}, "trials": trials, "parts": tunings}
     return Trained(replace(method, name=fusion.name), refitted, tuning, model)
 
 

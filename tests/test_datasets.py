@@ -201,6 +201,14 @@ def test_the_cropped_form_alone_is_known_to_be_cropped(tmp_path, layout, inside)
     assert (data.layout, data.cropped) == (layout, True)
 
 
+def test_the_papers_counts_divide_only_the_two_subjects_on_a_boundary():
+    data = fvlib.load_dataset("synthetic")
+    split, subject = split_fingers(data), {sample.finger: sample.subject for sample in data.samples}
+    train, validation, test = ({subject[finger] for finger in part} for part in split.values())
+    assert list(map(len, split.values())) == [55, 50, 105]
+    assert (train & validation, validation & test, train & test) == ({"028"}, {"053"}, set())
+
+
 def test_an_unknown_tree_shows_what_was_seen_and_a_manifests_first_lines(tmp_path):
     with pytest.raises(
         fvlib.InputError, match=r"3 images, such as a_1.png, a_2.png, b_1.png.*'a_1.png,finger-1'"

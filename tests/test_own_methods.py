@@ -138,3 +138,8 @@ def test_the_range_of_shifts_is_held_to_the_methods_own_shape():
     assert get_method(large, Settings(max_shift=(40, 60))).matcher.max_shift == (40, 60)
     with pytest.raises(fvlib.InputError, match="codes of 16 × 64"):
         get_method(small, Settings())
+
+
+def test_the_range_of_shifts_scales_with_a_shape_parameter_but_not_with_an_own_shape():
+    assert get_method(fvlib.OwnMethod(print, shape=(78, 292))).matcher.max_shift == (20, 60)
+    assert get_method(fvlib.OwnMethod(print), shape="78x292").matcher.max_shift == (40, 120)

@@ -191,5 +191,6 @@ def _no_detector(own: OwnMethod, settings: Settings, given: Parameters) -> Metho
     if own.distance:
         matcher = choose_matcher(Settings(), 2019)
     else:
+        # Stored galleries of methods with their own shape hold distances at the unscaled range.
         matcher = choose_matcher(settings, 2019, shape=shape, scaled=own.shape is None)
     return code_method(own.label, lambda regions, _: regions.masks, matcher, shape, thickening_of(given, 0))

@@ -1,11 +1,13 @@
 """Files that are whole or absent: atomic writes, and arrays stored without pickle."""
 
+import json
 import os
 import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -53,6 +55,15 @@ def save_arrays(path: Path, arrays: Arrays) -> None:
 
 def load_arrays(path: Path) -> Arrays:
     return safetensors.numpy.load_file(path)
+
+
+def json_array(value: object) -> np.ndarray:
+    """Plain values as bytes, to be stored among arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def json_value(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
 
 
 def nest(**groups: Arrays) -> Arrays:

@@ -1,6 +1,5 @@
 """A gallery on disk: a NumPy archive of a description and some arrays. Each member has a checksum."""
 
-import json
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from fvlib.arrays import Arrays
 from fvlib.errors import InputError
 from fvlib.files.privacy import hide_from_git, refuse_tracked
-from fvlib.files.storage import atomic
+from fvlib.files.storage import atomic, json_array, json_value
 
 FORMAT_VERSION = 1
 DESCRIPTION = "fvlib-gallery"  # the first member, whose name stands near the file's start
@@ -35,8 +34,8 @@ def check_place(path: Path) -> None:
 def write_gallery(path: Path, description: dict[str, Any], arrays: Arrays) -> None:
     check_place(path)
     hide_from_git(target := path.resolve())
-    text = json.dumps({"format_version": FORMAT_VERSION} | description).encode()
-    members: dict[str, Any] = {DESCRIPTION: np.frombuffer(text, np.uint8)} | arrays
+    text = json_array({"format_version": FORMAT_VERSION} | description)
+    members: dict[str, Any] = {DESCRIPTION: text} | arrays
     with atomic(target) as partial:
         partial.touch(0o600)
         with partial.open("wb") as file:
@@ -55,7 +54,7 @@ def read_gallery(path: Path) -> tuple[dict[str, Any], Arrays]:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             if sum(member.file_size for member in archive.zip.infolist()) > path.stat().st_size:
                 raise ValueError("it is compressed")  # and might unpack to any size
-            description = json.loads(archive[DESCRIPTION].tobytes())
+            description = json_value(archive[DESCRIPTION])
             if description["format_version"] <= FORMAT_VERSION:
                 return description, {name: archive[name] for name in archive.files[1:]}
     except (zipfile.BadZipFile, EOFError, ValueError, KeyError, TypeError, MemoryError) as error:

@@ -1,6 +1,5 @@
 """From a dataset's files to its finger regions, tile by tile."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +16,7 @@ from fvlib.data.dataset import Dataset, Sample, files_of
 from fvlib.errors import AcquisitionError, InputError, require_choice
 from fvlib.files.archives import file_size
 from fvlib.files.digests import digest
+from fvlib.files.storage import json_array, json_value
 from fvlib.methods.method import Method, Roi
 from fvlib.methods.user_code import as_numpy, function_of, name_of
 from fvlib.regions.as_given import AS_GIVEN, region_as_given
@@ -117,7 +117,7 @@ def extract_regions(
     options = shape, function_of(roi) if is_own_roi(roi) else roi, data.cropped, vertical, unrolled
     work = ((samples[run], _files_in_reach(samples[run]), *options) for run in runs)
     tiles = list(tile_map(place, _regions, work, len(runs), "regions"))
-    log = [row for tile in tiles for row in json.loads(tile["log"].tobytes())]
+    log = [row for tile in tiles for row in json_value(tile["log"])]
     reasons, digests, *judged = zip(*log, strict=True)
     if require_any and all(reasons):
         raise InputError(f"no image gave a finger region; {samples[0].name}: {reasons[0]}")
@@ -184,6 +184,5 @@ def _regions(
 
     # Neighbours stay on one thread, because synthetic images of one finger share its pattern.
     runs = [range(len(samples))[run] for run in spans(len(samples), RUN, thread_count())]
-    log = json.dumps([row for rows in thread_map(lambda run: list(map(extract, run)), runs) for row in rows])
-    text = np.frombuffer(log.encode(), np.uint8)
-    return {"images": images, "masks": masks, "certainty": certainty, "log": text}
+    log = [row for rows in thread_map(lambda run: list(map(extract, run)), runs) for row in rows]
+    return {"images": images, "masks": masks, "certainty": certainty, "log": json_array(log)}

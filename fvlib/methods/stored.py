@@ -1,16 +1,14 @@
 """Any method's model as one file: its arrays, and a description of what it is and has seen."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from safetensors import SafetensorError
 
 from fvlib.errors import InputError
 from fvlib.files.digests import digest
-from fvlib.files.storage import load_arrays, nest, safe_name, save_arrays, unnest
+from fvlib.files.storage import json_array, json_value, load_arrays, nest, safe_name, save_arrays, unnest
 from fvlib.learning.model import Provenance, is_shipped, load_model
 from fvlib.methods.method import Method, Storage
 from fvlib.methods.qin2019 import TRAINING
@@ -32,8 +30,7 @@ def storage_of(method: Method) -> Storage:
 
 def store_model(folder: str | Path, method: Method, model: Any, provenance: Provenance) -> None:
     description = {"format_version": FORMAT_VERSION, "method": method.name, "trained_on": asdict(provenance)}
-    text = np.frombuffer(json.dumps(description).encode(), np.uint8)
-    arrays = nest(model=storage_of(method).save(model)) | {"description": text}
+    arrays = nest(model=storage_of(method).save(model)) | {"description": json_array(description)}
     save_arrays(model_path(folder, method), arrays)
 
 
@@ -43,7 +40,7 @@ def stored_model(folder: str | Path, method: Method) -> tuple[Any, Provenance] |
         return None
     try:
         arrays = load_arrays(path)
-        description = json.loads(arrays["description"].tobytes())
+        description = json_value(arrays["description"])
         if description["format_version"] > FORMAT_VERSION:
             raise InputError("a later fvlib wrote it")
         provenance = Provenance(**description["trained_on"])

@@ -1,6 +1,5 @@
 """Training the 2013 paper's fusions on half of the trials, and testing them on the other half."""
 
-import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial, update_wrapper
@@ -16,6 +15,7 @@ from fvlib.data.dataset import finger_numbers
 from fvlib.evaluation.intervals import Estimate, estimate_eer
 from fvlib.evaluation.rates import frr_at_far, operating_point
 from fvlib.evaluation.scores import Scores
+from fvlib.files.storage import json_array, json_value
 from fvlib.learning.fusion import FUSED, Fusion, fit_sum
 from fvlib.methods.qin2013 import ByFeature, distances_to_fuse, fit_fusion, fused_scores
 from fvlib.replication.trials import among
@@ -60,12 +60,10 @@ def fuse_halves(
 
     Returns a row for each repeat and method: its EER's `estimate`, its rates in percent and any weights.
     """
-    three, work = (
-        {name: trials[name] for name in FUSED.values()},
-        update_wrapper(partial(_halves, halve), _halves),
-    )
+    three = {name: trials[name] for name in FUSED.values()}
+    work = update_wrapper(partial(_halves, halve), _halves)  # so that `halve` is hashed as code
     found = remember(compute, work, three, tuple(published_weights), repeats, seed)
-    rows = json.loads(found["rows"].tobytes())
+    rows = json_value(found["rows"])
     return [
         row | {"estimate": Estimate(**row["estimate"], replicates=replicates)}
         for row, replicates in zip(rows, found["replicates"], strict=True)
@@ -87,7 +85,7 @@ def _halves(
 
     rows = [row for rows in thread_map(repeat, range(repeats), "halves") for row in rows]
     replicates = np.array([row["estimate"].pop("replicates") for row in rows])
-    return {"rows": np.frombuffer(json.dumps(rows).encode(), np.uint8), "replicates": replicates}
+    return {"rows": json_array(rows), "replicates": replicates}
 
 
 def _tested(trials: ByFeature, fusions: Mapping[str, Fusion]) -> Iterator[dict[str, Any]]:

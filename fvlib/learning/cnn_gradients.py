@@ -83,24 +83,19 @@ def _back_through_second(of_maps: FloatArray, pooled: Pooled, weights: FloatArra
     """The gradients of the weights, the bias and the inputs."""
     (inputs, maps, winners), cells = pooled, len(runs) // 4
     of_weights, of_bias = np.zeros((OUTPUTS, WINDOW), np.float32), np.zeros(OUTPUTS, np.float32)
-    of_inputs, found = (
-        np.zeros((len(of_maps), inputs.shape[1]), np.float32),
-        np.empty((TOGETHER * cells, 2), np.int64),
-    )
+    of_inputs = np.zeros((len(of_maps), inputs.shape[1]), np.float32)
+    found = np.empty((TOGETHER * cells, 2), np.int64)
     for start in range(0, len(of_maps), TOGETHER):
+        stop = min(start + TOGETHER, len(of_maps))
         for channel in range(OUTPUTS):
-            for k in range(
-                _positive(maps, start, min(start + TOGETHER, len(of_maps)), channel, OUTPUTS, found)
-            ):
+            for k in range(_positive(maps, start, stop, channel, OUTPUTS, found)):
                 n, cell = found[k, 0], found[k, 1]
                 at = np.uint64(n), np.uint64(cell * OUTPUTS + channel)
                 factor, place = of_maps[at], np.uint64(winners[at] * cells + cell)
                 of_bias[channel] += factor
                 for row in range(KERNEL):
-                    first, weight = (
-                        n * inputs.shape[1] + runs[place, row, 0],
-                        channel * WINDOW + runs[place, row, 1],
-                    )
+                    first = n * inputs.shape[1] + runs[place, row, 0]
+                    weight = channel * WINDOW + runs[place, row, 1]
                     for i in range(0, KERNEL * CHANNELS, VECTOR):
                         if i % CHANNELS == 0 and i == runs[place, row, 2]:
                             break
@@ -118,11 +113,10 @@ def _back_through_first(of_maps: FloatArray, pooled: Pooled, starts: IntArray) -
     windows, factors = np.empty(len(found), np.int64), np.empty(len(found), np.float32)
     vectors = strips.reshape(-1, VECTOR)  # as these rows, a sum runs along a strip
     for start in range(0, len(of_maps), TOGETHER):
+        stop = min(start + TOGETHER, len(of_maps))
         for channel in range(CHANNELS):
-            count, total = (
-                _positive(maps, start, min(start + TOGETHER, len(of_maps)), channel, CHANNELS, found),
-                0.0,
-            )
+            count = _positive(maps, start, stop, channel, CHANNELS, found)
+            total = 0.0
             for k in range(count):
                 n, cell = found[k, 0], found[k, 1]
                 at = np.uint64(n), np.uint64(cell * CHANNELS + channel)

@@ -30,9 +30,8 @@ from fvlib.learning.sequences import PATCH
 SIDE, CHANNELS, OUTPUTS = 6, 24, 48  # of the second convolution
 BORDER = KERNEL // 2
 STRIP = KERNEL * (PATCH + 2 * BORDER)  # the five columns round one of a patch, with zeros above and below
-STRIPS = (
-    PATCH * STRIP // VECTOR + ROWS
-) * VECTOR  # with room for the last window to be read in whole vectors
+# A patch's strips, with room for the last window to be read in whole vectors.
+STRIPS = (PATCH * STRIP // VECTOR + ROWS) * VECTOR
 
 
 class Pooled(NamedTuple):
@@ -49,9 +48,8 @@ def pooling_order(side: int) -> IntArray:
     return np.stack([2 * y + dy, 2 * x + dx], axis=1).clip(max=side - 1)
 
 
-WINDOWS = pooling_order(PATCH) @ np.array(
-    [KERNEL, STRIP]
-)  # where each of the first convolution's begins in the strips
+# Where each of the first convolution's windows begins in the strips.
+WINDOWS = pooling_order(PATCH) @ np.array([KERNEL, STRIP])
 PAIRS = np.arange(0, PERIOD**2, 2) * CHANNELS  # where each pair of frequencies begins in a spectrum
 TO_BLOCKS = to_blocks(KERNEL).astype(np.float32)
 TRANSFORMS = (
@@ -61,10 +59,10 @@ TRANSFORMS = (
 
 
 class Convolutions:
-    """Both, in float32 or int16. `weights` are a `cnn_module`'s parameters, in their order."""
+    """Both, in float32 or int16. `weights` are each one's weight and bias, in turn."""
 
     def __init__(self, weights: Sequence[Tensor], dtype: torch.dtype) -> None:
-        first, first_bias, second, second_bias = (each.detach() for each in weights[:4])
+        first, first_bias, second, second_bias = (each.detach() for each in weights)
         spectra = torch.from_numpy(TO_BLOCKS) @ second.permute(2, 3, 1, 0).reshape(KERNEL**2, -1)
         blocks = spectra.view(-1, 2, 2, CHANNELS, OUTPUTS).permute(0, 2, 3, 1, 4)
         blocks = blocks.reshape(len(PAIRS), 2 * CHANNELS, 2 * OUTPUTS)
@@ -111,10 +109,8 @@ def _pool(sums: FloatArray, bias: FloatArray, maps: FloatArray, winners: IntArra
 
 @kernel()
 def _first(strips: FloatArray, weights: Layer, bias: FloatArray) -> tuple[FloatArray, IntArray]:
-    maps, winners = (
-        np.empty((len(strips), len(bias)), np.float32),
-        np.empty((len(strips), len(bias)), np.int32),
-    )
+    maps = np.empty((len(strips), len(bias)), np.float32)
+    winners = np.empty(maps.shape, np.int32)
     sums = np.empty((ROWS, 4 * len(bias) + LANES), np.float32)
     for start in range(0, len(strips), ROWS):
         sums.fill(0)
@@ -127,10 +123,8 @@ def _first(strips: FloatArray, weights: Layer, bias: FloatArray) -> tuple[FloatA
 def _second(
     inputs: FloatArray, blocks: Layer, bias: FloatArray, transforms: tuple
 ) -> tuple[FloatArray, IntArray]:
-    maps, winners = (
-        np.empty((len(inputs), len(bias)), np.float32),
-        np.empty((len(inputs), len(bias)), np.int32),
-    )
+    maps = np.empty((len(inputs), len(bias)), np.float32)
+    winners = np.empty(maps.shape, np.int32)
     spectra = np.zeros((ROWS, PERIOD**2 * CHANNELS + LANES), np.float32)
     sums = np.empty((ROWS, PERIOD**2 * OUTPUTS + LANES), np.float32)
     half_way = np.empty((ROWS, PERIOD * SIDE * OUTPUTS + LANES), np.float32)

@@ -191,9 +191,8 @@ def add_products(sums: FloatArray, inputs: FloatArray, layer: Layer) -> None:
         factors[row] = unit / gain
         for k in range(inputs.shape[1]):
             value = gain * inputs[row, k]
-            scaled[row, k] = value + np.copysign(
-                half, value
-            )  # a cast cuts towards 0; rint would not vectorise
+            # A cast cuts towards 0, and rint would not vectorise.
+            scaled[row, k] = value + np.copysign(half, value)
     for panel in range(len(panels)):
         for place in range(len(runs)):
             column, start = place * outputs + panel * LANES, panel * panels.shape[1] + runs[place, 1] * LANES
